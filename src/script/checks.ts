@@ -4,7 +4,7 @@ import { explainMisfit, fitKeys } from "../catalog/arguments.ts";
 import type { Directory } from "../catalog/directory.ts";
 import { isLanguageMethod } from "./instrument.ts";
 import { Mistake } from "./mistake.ts";
-import { type Reached, unguardedCode } from "./reach.ts";
+import { CHECKED_TYPES, type Reached, unguardedCode } from "./reach.ts";
 import { keyOf, type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 import { HELPERS, MODULE_ADVICE, shadowAdvice, UNAVAILABLE_GLOBALS } from "./unavailable.ts";
 
@@ -121,12 +121,19 @@ const unavailableGlobal: Check = ({ node, isFatal }, syntax) => {
 
 const CHECKS = [unavailableGlobal, shadowedHelper, unknownTool, wrongArguments];
 
-export function findMistake(syntax: Syntax, entry: AnyNode | undefined, known: KnownTools): Mistake | undefined {
-  for (const reached of unguardedCode(syntax, entry)) {
+function firstMistake(places: Iterable<Reached>, syntax: Syntax, known: KnownTools): Mistake | undefined {
+  for (const reached of places) {
     for (const check of CHECKS) {
       const mistake = check(reached, syntax, known);
       if (mistake) return mistake;
     }
   }
   return undefined;
+}
+
+export function findMistake(syntax: Syntax, entry: AnyNode | undefined, known: KnownTools): Mistake | undefined {
+  // Most scripts have no mistake even where one would be guarded, which spares working out what is.
+  const everywhere = CHECKED_TYPES.values().flatMap((type) => syntax.all(type));
+  const suspect = firstMistake(everywhere.map((node) => ({ node, isFatal: true })), syntax, known);
+  return suspect && firstMistake(unguardedCode(syntax, entry), syntax, known);
 }

@@ -10,7 +10,7 @@ export interface Reached {
 }
 
 const JUMPS = new Set(["ReturnStatement", "ThrowStatement", "BreakStatement", "ContinueStatement"]);
-const CHECKED = new Set(["CallExpression", "Identifier", "ImportExpression"]);
+export const CHECKED_TYPES = new Set<AnyNode["type"]>(["CallExpression", "Identifier", "ImportExpression"]);
 const ITERATORS = new Set(["map", "flatMap", "forEach"]);
 
 /** The children that run whenever the node does. Calls, functions and blocks have their own rules below. */
@@ -69,7 +69,7 @@ class Walk {
 
   visit(node: AnyNode | null | undefined, isFatal: boolean): void {
     if (!node || node.type === "Literal") return;
-    if (CHECKED.has(node.type)) this.reached.push({ node, isFatal });
+    if (CHECKED_TYPES.has(node.type)) this.reached.push({ node, isFatal });
     if (node.type === "Program" || node.type === "BlockStatement") this.#statements(node.body);
     else if (node.type === "CallExpression") this.#call(node, isFatal || node === this.#entry);
     else if (node.type === "ExpressionStatement") this.visit(node.expression, true);
