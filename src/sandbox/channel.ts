@@ -13,7 +13,9 @@ const Slot = { news: 0, written: 1, read: 2, wantsRoom: 3, stop: 4, isAsleep: 5 
 const SLOT_BYTES = 64;
 
 /** The next frame often comes sooner than a sleeping thread wakes, so each side stays up for it if it has its own core. */
-export const STAY_UP_MS = availableParallelism() > 1 ? 0.5 : 0;
+const STAY_UP_MS = availableParallelism() > 1 ? 0.5 : 0;
+/** A side that leaves a frame unread for this long is busy, or is waiting for the very core that the other stays up on. */
+const PICK_UP_MS = Math.min(STAY_UP_MS, 0.05);
 
 export interface Frame {
   id: number;
@@ -98,10 +100,15 @@ export class ChannelEnd {
     this.#own.wake();
   }
 
+  /** How long to look for news before going to sleep. */
+  get stayUpMs(): number {
+    return this.#own.unread > 0 ? PICK_UP_MS : STAY_UP_MS;
+  }
+
   /** Blocks until there is news, or for `ms`. */
-  wait(news: number, ms: number, stayUpMs = STAY_UP_MS): void {
-    const untilMs = performance.now() + Math.min(ms, stayUpMs);
-    while (this.news === news && performance.now() < untilMs);
+  wait(news: number, ms: number, awakeMs = ms): void {
+    const startMs = performance.now();
+    while (this.news === news && performance.now() - startMs < Math.min(awakeMs, this.stayUpMs));
     if (this.news !== news) return;
     Atomics.store(this.#own.slots, Slot.isAsleep, 1);
     Atomics.wait(this.#own.slots, Slot.news, news, ms);

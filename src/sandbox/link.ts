@@ -1,7 +1,6 @@
 // The host's end of one run: gets a worker, carries messages both ways, and takes the worker back however the run ends.
 import { pack } from "./binary/pack.ts";
 import { unpack } from "./binary/unpack.ts";
-import { STAY_UP_MS } from "./channel.ts";
 import type { WorkerPool } from "./pool.ts";
 import { type Done, FrameId, type GuestMessage, type RunRequest } from "./protocol.ts";
 import type { Reply } from "./reply.ts";
@@ -91,7 +90,7 @@ export class Link {
     const now = performance.now();
     this.#heldSince = undefined;
     if (frames > 0 || wrote) this.#activeAt = now;
-    if (frames === MESSAGES_PER_TURN || now - this.#activeAt < STAY_UP_MS) this.#turn ??= setImmediate(this.#takeTurn);
+    if (frames === MESSAGES_PER_TURN || now - this.#activeAt < channel.stayUpMs) this.#turn ??= setImmediate(this.#takeTurn);
     else if (!this.#isAsleep) {
       const woken = channel.waitAsync(news);
       this.#isAsleep = woken !== undefined;
