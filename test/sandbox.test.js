@@ -93,6 +93,49 @@ describe("values", () => {
     expect(await resultOf(`["a undefined".indexOf(), "".indexOf.call(123, 2)]`)).toEqual([2, 1]);
   });
 
+  test("a sort by a key gives V8's order, ties included", async () => {
+    const key = fc.oneof(fc.integer({ min: -3, max: 3 }), fc.double({ noNaN: true, noDefaultInfinity: true }));
+    const keys = fc.array(key, { minLength: 95, maxLength: 130 });
+    const sorts = (list) => {
+      const rows = list.map((key, id) => ({ id, key, pair: [0, key], text: `${Math.round(key % 9)}` }));
+      const ids = (sorted) => sorted.map(({ id }) => id);
+      return [
+        ids(rows.toSorted((a, b) => a.key - b.key)),
+        ids(rows.toSorted((a, b) => b.pair[1] - a.pair[1])),
+        ids(rows.toSorted((a, b) => a.text - b.text)),
+        ids(rows.toSorted((a, b) => b.text.length - a.text.length || b.id - a.id)),
+        ids(rows.toSorted((a, _b) => a.key - a.key)),
+        ids(rows),
+        [...list, Infinity, -Infinity, Infinity].sort((a, b) => b - a).map(String),
+        [undefined, ...list].sort((a, b) => a - b).map(String),
+      ];
+    };
+    await fc.assert(
+      fc.asyncProperty(keys, async (list) => {
+        held = list;
+        expect(await resultOf(`(${sorts})(await tools.get())`)).toEqual(sorts(list));
+      }),
+    );
+    expect(await run("[...Array(200).keys(), null].sort((a, b) => a.n - b.n)")).toFailWith("TypeError", "of null");
+    expect(await run("Object.freeze([...Array(200).keys()]).sort((a, b) => b - a)")).toFailWith("TypeError");
+  });
+
+  test("localeCompare gives V8's order", async () => {
+    const words = fc.array(
+      fc.string({ unit: fc.constantFrom("a", "B", "é", "š", "慢", "\0", "2", "10"), maxLength: 40 }),
+    );
+    const sorts = (list) => [
+      list.toSorted((a, b) => a.localeCompare(b)),
+      list.toSorted((a, b) => (a + a).localeCompare(b + b, "sv", { numeric: true })),
+    ];
+    await fc.assert(
+      fc.asyncProperty(words, async (list) => {
+        held = list;
+        expect(await resultOf(`(${sorts})(await tools.get())`)).toEqual(sorts(list));
+      }),
+    );
+  });
+
   test.each([
     ["{ a: [1, 'b'], d: new Date(0), u: undefined }", '{"a":[1,"b"],"d":"1970-01-01T00:00:00.000Z"}'],
     ["new Map([['a', new Set([1n])]])", 'Map(1) {"a" => Set(1) {1n}}'],

@@ -90,7 +90,8 @@ export class Link {
     const now = performance.now();
     this.#heldSince = undefined;
     if (frames > 0 || wrote) this.#activeAt = now;
-    if (frames === MESSAGES_PER_TURN || now - this.#activeAt < channel.stayUpMs) this.#turn ??= setImmediate(this.#takeTurn);
+    if (frames === MESSAGES_PER_TURN || now - this.#activeAt < channel.stayUpMs)
+      this.#turn ??= setImmediate(this.#takeTurn);
     else if (!this.#isAsleep) {
       const woken = channel.waitAsync(news);
       this.#isAsleep = woken !== undefined;

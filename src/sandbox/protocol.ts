@@ -74,6 +74,8 @@ export interface RunSettings {
   window: number;
   models: boolean;
   timers: boolean;
+  /** Whether the word `then` is anywhere in the script. */
+  mentionsThen: boolean;
 }
 
 /** The global functions that the host serves. */
@@ -124,6 +126,7 @@ export interface GuestExports {
   /** Returns how many milliseconds the worker may wait for a reply, or `ENDED`. */
   poll(jobsLeft: number): number;
   stop(): void;
+  errorFrom(info: ErrorInfo): Error;
 }
 
 export interface GuestImports {
@@ -132,6 +135,33 @@ export interface GuestImports {
   ask(message: GuestMessage): Answer | undefined;
   /** Sends the last message and interrupts whatever still runs. */
   end(message: GuestMessage): void;
-  /** Calls one of worker/lent.ts's functions. */
-  borrow(call: [name: string, ...args: unknown[]]): Answer;
+  lent: Lent;
 }
+
+type QueryPairs = [name: string, value: string][];
+
+/** The worker's functions that the guest may call. Arguments must be trees of plain data. */
+export interface Lent {
+  now(): number;
+  uuid(): string;
+  atob(text: string): string;
+  btoa(text: string): string;
+  parseUrl(input: string, base: string | undefined): Record<string, string>;
+  changeUrl(href: string, part: string, value: string): Record<string, string>;
+  parseQuery(query: string): QueryPairs;
+  formatQuery(pairs: QueryPairs): string;
+  toBytes(text: string, encoding: ByteEncoding): ArrayBuffer;
+  fromBytes(bytes: ArrayBuffer, encoding: ByteEncoding): string;
+  encodingOf(label: string): string;
+  decode(id: number, label: string, options: object, bytes: ArrayBuffer, stream: boolean): string;
+  intlFunction(name: string, argument: unknown): unknown;
+  /** `recipe` is the JSON of a class's name and its constructor's arguments. */
+  intlMethod(recipe: string, method: string, first?: unknown, second?: unknown): unknown;
+  /** `localeCompare` with no options, which sorts call too often for the general way. */
+  compare(first: string, second: string): number;
+  localeMethod(type: string, value: unknown, method: string, locales: unknown, options: unknown): unknown;
+  /** The 32-bit indexes of 64-bit `keys`, in stable order. Keys with a `NaN` among them have none. */
+  orderOf(keys: ArrayBuffer, direction: 1 | -1): ArrayBuffer | undefined;
+}
+
+export type ByteEncoding = "utf8" | "latin1" | "base64" | "hex";

@@ -91,6 +91,7 @@ class Run {
       window: concurrency + PREFETCHED_CALLS,
       models: !!environment.models,
       timers: program.usesTimers,
+      mentionsThen: text.includes("then"),
     };
     this.#link.start({ code: program.code, settings }, heapBytes);
   }

@@ -134,6 +134,10 @@ function firstMistake(places: Iterable<Reached>, syntax: Syntax, known: KnownToo
 export function findMistake(syntax: Syntax, entry: AnyNode | undefined, known: KnownTools): Mistake | undefined {
   // Most scripts have no mistake even where one would be guarded, which spares working out what is.
   const everywhere = CHECKED_TYPES.values().flatMap((type) => syntax.all(type));
-  const suspect = firstMistake(everywhere.map((node) => ({ node, isFatal: true })), syntax, known);
+  const suspect = firstMistake(
+    everywhere.map((node) => ({ node, isFatal: true })),
+    syntax,
+    known,
+  );
   return suspect && firstMistake(unguardedCode(syntax, entry), syntax, known);
 }

@@ -14,6 +14,12 @@ function shortString(buffer: Buffer, start: number, end: number): string {
   return recent[hash] as string;
 }
 
+export function stringAt(buffer: Buffer, start: number, length: number, isWide: boolean): string {
+  if (isWide) return buffer.toString("utf16le", start, start + 2 * length);
+  const end = start + length;
+  return length <= SHORT_STRING_CHARS ? shortString(buffer, start, end) : buffer.toString("latin1", start, end);
+}
+
 class Reader {
   readonly #buffer: Buffer;
   readonly #names: string[] = [];
@@ -81,9 +87,7 @@ class Reader {
   #string(): string {
     const header = this.#unsigned();
     const wide = header & 1;
-    const start = this.#skip((header >>> 1) << wide);
-    if (!wide && this.#at - start <= SHORT_STRING_CHARS) return shortString(this.#buffer, start, this.#at);
-    return this.#buffer.toString(wide ? "utf16le" : "latin1", start, this.#at);
+    return stringAt(this.#buffer, this.#skip((header >>> 1) << wide), header >>> 1, wide === 1);
   }
 
   #object(): Record<string, unknown> {

@@ -1,7 +1,6 @@
-import { send } from "./host.ts";
+import { lent, send } from "./host.ts";
 import { install } from "./intrinsics.ts";
 import { run } from "./run.ts";
-import { now } from "./timers.ts";
 import { toPrintable } from "./values.ts";
 
 function log(...values: unknown[]): void {
@@ -9,6 +8,7 @@ function log(...values: unknown[]): void {
   run.printed = true;
 }
 
+const { now } = lent;
 const logFirst = (value: unknown): void => log(value);
 const startTimes = new Map<string, number>();
 const counts = new Map<string, number>();

@@ -12,6 +12,8 @@ type Handler = ((value: unknown) => unknown) | undefined;
 export const after: (promise: unknown, fulfilled: Handler, rejected?: Handler) => Promise<unknown> =
   Function.prototype.call.bind(Promise.prototype.then);
 
+export const sourceOf: (callable: unknown) => string = Function.prototype.call.bind(Function.prototype.toString);
+
 /** Gives a collection its own copies of its methods. */
 export const pinned = <Collection extends object>(collection: Collection): Collection =>
   Object.defineProperties(collection, Object.getOwnPropertyDescriptors(getPrototypeOf(collection)));

@@ -1,7 +1,7 @@
 // The guest's entry: starts the script, and decides when and how it has ended.
 import { type Hooks, withoutInsertions } from "../../script/hooks.ts";
 import { ENDED, type Ending, type GuestExports, type RunSettings } from "../protocol.ts";
-import { after, apply, install, NativeError } from "./intrinsics.ts";
+import { after, install, NativeError, sourceOf } from "./intrinsics.ts";
 import { handled, raised, unhandled } from "./rejections.ts";
 import { finish, run } from "./run.ts";
 import { fireTimer, mayBeLeft, timerGlobals } from "./timers.ts";
@@ -11,12 +11,14 @@ import { abandonedWaits, isWaiting } from "./waits.ts";
 import "./console.ts";
 import "./globals.ts";
 import "./language.ts";
+import "./sort.ts";
 import "./web/encoding.ts";
 import "./web/intl.ts";
 import "./web/structured-clone.ts";
 import "./web/url.ts";
 
 export { settle } from "./calls.ts";
+export { errorFrom } from "./host.ts";
 
 const MAX_NAMED_CALLS = 5;
 const { stringify } = JSON;
@@ -59,11 +61,10 @@ const hooks: Hooks = {
   },
 };
 
-const { toString: sourceOf } = Function.prototype;
 install(Function.prototype, {
   // Scripts send functions as text to tools that run them, where the hooks do not exist.
   toString(this: unknown) {
-    return withoutInsertions(apply(sourceOf, this, []));
+    return withoutInsertions(sourceOf(this));
   },
 });
 

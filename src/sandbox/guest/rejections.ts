@@ -2,6 +2,7 @@
 // one is raised when a promise rejects with it, and cleared when a catch clause, a handler or a combinator takes it.
 import { SCRIPT_FILE } from "../protocol.ts";
 import { after, apply, install, NativeError, NativePromise, pinned } from "./intrinsics.ts";
+import { run } from "./run.ts";
 import { leaveBehind } from "./waits.ts";
 
 type Handler = (value: unknown) => unknown;
@@ -42,14 +43,15 @@ function watch(handler: unknown, takesError: boolean): Handler | undefined {
   };
 }
 
-/** The engine itself calls `then` when one promise adopts another, and no frame of the script is on the stack. */
-const calledByScript = (): boolean => String(new NativeError().stack).includes(SCRIPT_FILE);
+/** The engine itself calls `then`, with two functions, when one promise adopts another. Taking the stack is slow. */
+const calledByScript = (fulfilled: unknown): boolean =>
+  !fulfilled || (run.settings.mentionsThen && String(new NativeError().stack).includes(SCRIPT_FILE));
 
 const { finally: nativeFinally } = Promise.prototype;
 install(Promise.prototype, {
   // biome-ignore lint/suspicious/noThenProperty: this is the promise's own method.
   then(this: unknown, fulfilled: Handler, rejected: Handler) {
-    if (insideBuiltIn || (rejected && !calledByScript())) return after(this, fulfilled, rejected);
+    if (insideBuiltIn || (rejected && !calledByScript(fulfilled))) return after(this, fulfilled, rejected);
     return after(this, watch(fulfilled, false), watch(rejected, true));
   },
   finally(this: unknown, handler: unknown) {

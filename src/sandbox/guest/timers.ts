@@ -1,5 +1,5 @@
 // `sleep` and `setTimeout`. The worker does the waiting, for as long as `fireTimer` tells it to.
-import { borrow } from "./host.ts";
+import { lent } from "./host.ts";
 import { after, pinned } from "./intrinsics.ts";
 import { raised } from "./rejections.ts";
 import { cancelWait, closeWait, openWait, type Wait } from "./waits.ts";
@@ -15,7 +15,7 @@ let fired = 0;
 const byId = pinned(new Map<unknown, Timer>());
 let lastId = 0;
 
-export const now = (): number => borrow("now");
+const { now } = lent;
 
 function schedule(label: string, delayMs: number): Timer {
   const timer = { dueMs: now() + Math.max(0, delayMs), wait: openWait(label) };

@@ -1,12 +1,14 @@
 // The VM as every script finds it: the engine's memory after the guest has loaded. The build makes it once.
-import type { GuestExports, GuestImports } from "../protocol.ts";
+import type { GuestExports, GuestImports, Lent } from "../protocol.ts";
+import { lent } from "./lent.ts";
 import type { Snapshot } from "./memory.ts";
 import type { Roots, Value } from "./quickjs.ts";
 
 export const SEARCH_METHODS = ["indexOf", "includes"] as const;
-export const GUEST_IMPORTS = ["send", "ask", "end", "borrow"] as const satisfies (keyof GuestImports)[];
+export const MESSENGERS = ["send", "ask", "end"] as const satisfies (keyof GuestImports)[];
+export const LENT = Object.keys(lent) as (keyof Lent)[];
 /** The VM knows a native function by its place in this list. */
-export const NATIVES = [...SEARCH_METHODS, ...GUEST_IMPORTS];
+export const NATIVES = [...SEARCH_METHODS, ...MESSENGERS, ...LENT];
 
 export interface Image extends Roots {
   snapshot: Snapshot;

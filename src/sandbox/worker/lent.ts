@@ -1,8 +1,5 @@
 // The pure parts of the web platform, lent to the guest. Only plain data crosses, and nothing here reaches outside.
-import { pack } from "../binary/pack.ts";
-import { bytesOf } from "../binary/packed.ts";
-import { unpack } from "../binary/unpack.ts";
-import type { Answer } from "../protocol.ts";
+import type { Lent } from "../protocol.ts";
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
 
@@ -35,48 +32,42 @@ function partsOf(url: URL): Record<string, string> {
   return { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash };
 }
 
-const lent = {
+export const lent: Lent = {
   now: () => performance.now(),
-  seed: () => [0, 0, 0, 0].map(() => (Math.random() * 2 ** 32) | 0),
   uuid: () => crypto.randomUUID(),
   atob,
   btoa,
-  parseUrl: (input: string, base?: string) => partsOf(new URL(input, base)),
-  changeUrl: (href: string, part: string, value: string) => partsOf(Object.assign(new URL(href), { [part]: value })),
-  parseQuery: (query: string) => [...new URLSearchParams(query)],
-  formatQuery: (pairs: [string, string][]) => new URLSearchParams(pairs).toString(),
-  toBytes: (text: string, encoding: BufferEncoding) => bufferOf(Buffer.from(text, encoding)),
-  fromBytes: (bytes: ArrayBuffer, encoding: BufferEncoding) => Buffer.from(bytes).toString(encoding),
-  encodingOf: (label: string) => new TextDecoder(label).encoding,
-  decode: (id: number, label: string, options: TextDecoderOptions, bytes: ArrayBuffer, stream: boolean) =>
+  parseUrl: (input, base) => partsOf(new URL(input, base)),
+  changeUrl: (href, part, value) => partsOf(Object.assign(new URL(href), { [part]: value })),
+  parseQuery: (query) => [...new URLSearchParams(query)],
+  formatQuery: (pairs) => new URLSearchParams(pairs).toString(),
+  toBytes: (text, encoding) => bufferOf(Buffer.from(text, encoding)),
+  fromBytes: (bytes, encoding) => Buffer.from(bytes).toString(encoding),
+  encodingOf: (label) => new TextDecoder(label).encoding,
+  decode: (id, label, options, bytes, stream) =>
     cached(decoders, id, () => new TextDecoder(label, options)).decode(bytes, { stream }),
-  intlFunction: (name: string, args: unknown[]) => invoke(Intl, name, args),
-  /** `recipe` is the JSON of a class's name and its constructor's arguments. */
-  intlMethod(recipe: string, method: string, args: unknown[]) {
+  intlFunction: (name, argument) => invoke(Intl, name, [argument]),
+  intlMethod(recipe, method, first, second) {
     const formatter = cached(formatters, recipe, () => {
       const [name, locales, options] = JSON.parse(recipe);
       return Reflect.construct(Reflect.get(Intl, name), [locales ?? undefined, options ?? undefined]) as Methods;
     });
-    return invoke(formatter, method, args);
+    return invoke(formatter, method, [first, second]);
   },
-  localeMethod(type: "Date" | "BigInt" | "String", value: number | string, method: string, args: unknown[]) {
-    const target = type === "Date" ? new Date(value) : type === "BigInt" ? BigInt(value) : String(value);
+  compare: (first, second) => first.localeCompare(second),
+  localeMethod(type, value, method, locales, options) {
+    const target =
+      type === "Date" ? new Date(value as number) : type === "BigInt" ? BigInt(value as string) : String(value);
     if (!method.startsWith("toLocale")) throw new TypeError(`${method} is not a function`);
-    return (target as unknown as Methods)[method]?.(...args);
+    return (target as unknown as Methods)[method]?.(locales, options);
+  },
+  orderOf(buffer, direction) {
+    const keys = new Float64Array(buffer);
+    if (keys.includes(Number.NaN)) return undefined;
+    const indexes = new Uint32Array(keys.length).map((_, index) => index);
+    return indexes.sort((a, b) => direction * ((keys[a] as number) - (keys[b] as number))).buffer;
   },
 };
-
-const answer = (given: Answer): Uint8Array => bytesOf(pack(given));
-
-export function lend(request: Uint8Array): Uint8Array {
-  const [name, ...args] = unpack(request) as [keyof typeof lent, ...unknown[]];
-  try {
-    return answer({ value: Reflect.apply(lent[name], undefined, args) });
-  } catch (error) {
-    const { name, message } = error as Error;
-    return answer({ error: { name, message } });
-  }
-}
 
 /** Drops the only state that a script can leave here: a decoder in mid-stream. */
 export const forgetScript = (): void => decoders.clear();

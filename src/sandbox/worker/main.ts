@@ -7,7 +7,7 @@ import { unpack } from "../binary/unpack.ts";
 import { ENDED, type ReplyKind, type RunRequest } from "../protocol.ts";
 import type { WorkerSetup } from "../thread.ts";
 import type { Image } from "./image.ts";
-import { forgetScript, lend } from "./lent.ts";
+import { forgetScript } from "./lent.ts";
 import { Mailbox } from "./mailbox.ts";
 import { compileEngine } from "./quickjs.ts";
 import { Vm } from "./vm.ts";
@@ -33,7 +33,6 @@ const vm = await Vm.create(engine, image, setup.heapBytes, {
     hasEnded = true;
     return undefined;
   },
-  borrow: lend,
   shouldStop: () => isInterruptible && isOver(),
 });
 

@@ -5,8 +5,8 @@ import { QuickJSFFI } from "@jitl/quickjs-wasmfile-release-sync/ffi";
 import { DEFAULT_LIMITS } from "../../limits.ts";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
-import { GUEST_IMPORTS, type Image, NATIVES, SEARCH_METHODS } from "./image.ts";
-import { EngineMemory, findCollectorThreshold } from "./memory.ts";
+import { type Image, LENT, MESSENGERS, NATIVES, SEARCH_METHODS } from "./image.ts";
+import { EngineMemory, findCollectorThreshold, findRandomSeed } from "./memory.ts";
 import { compileEngine, instantiate, MAX_ARGUMENTS, QuickJs, type Value } from "./quickjs.ts";
 
 /** With the worker's 16 MiB stack, this makes endless recursion a catchable error about 6,000 calls deep. */
@@ -22,6 +22,7 @@ const runtime = ffi.QTS_NewRuntime();
 ffi.QTS_RuntimeSetMaxStackSize(runtime, SCRIPT_STACK_BYTES);
 const collectorAt = findCollectorThreshold(memory, runtime);
 const context = ffi.QTS_NewContext(runtime, 0 as IntrinsicsFlags);
+const seedAt = findRandomSeed(memory, context);
 const js = new QuickJs(module, memory, { runtime, context, scratch });
 
 const get = (object: Value, name: string) => ffi.QTS_GetProp(context, object, js.string(name));
@@ -38,9 +39,9 @@ function addNatives(object: Value, names: readonly (typeof NATIVES)[number][]): 
   return object;
 }
 
-const guest = js.apply(js.evaluate(readFileSync(0, "utf8"), "guest"), [
-  addNatives(ffi.QTS_NewObject(context), GUEST_IMPORTS),
-]);
+const imports = addNatives(ffi.QTS_NewObject(context), MESSENGERS);
+ffi.QTS_SetProp(context, imports, js.string("lent"), addNatives(ffi.QTS_NewObject(context), LENT));
+const guest = js.apply(js.evaluate(readFileSync(0, "utf8"), "guest"), [imports]);
 const exception = js.exceptionOf(guest);
 if (exception) throw new Error(`The guest did not load: ${module.UTF8ToString(ffi.QTS_Dump(context, exception))}`);
 const exports = {
@@ -48,6 +49,7 @@ const exports = {
   settle: get(guest, "settle"),
   poll: get(guest, "poll"),
   stop: get(guest, "stop"),
+  errorFrom: get(guest, "errorFrom"),
 };
 
 const strings = js.evaluate("String.prototype", "guest");
@@ -57,6 +59,6 @@ ffi.QTS_RuntimeEnableInterruptHandler(runtime);
 
 const heapEnd = module._malloc(PROBE_BYTES);
 module._free(heapEnd);
-const snapshot = memory.snapshot(scratch, heapEnd, collectorAt);
+const snapshot = memory.snapshot(scratch, heapEnd, { collectorAt, seedAt });
 const image: Image = { runtime, context, scratch, exports, searchMethods, snapshot };
 process.stdout.write(bytesOf(pack(image)));

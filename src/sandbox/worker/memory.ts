@@ -11,20 +11,30 @@ const GROW_ATTEMPTS = 3;
 /** The engine looks for cycles when its count of allocations passes a threshold, which starts at this value. */
 const FIRST_THRESHOLD = 256 * 1024;
 const NEVER = 2 ** 32 - 1;
+const SEED_BYTES = 8;
 
-export interface Snapshot {
-  ranges: { at: number; bytes: ArrayBuffer }[];
-  /** The address of that threshold. */
+/** The addresses of fields that the engine's interface cannot set. They are found by the values that they start with. */
+interface Fields {
   collectorAt: number;
+  seedAt: number;
 }
 
-/** The engine's interface cannot set the threshold, so it is found among the first fields of a new runtime. */
-export function findCollectorThreshold({ buffer }: EngineMemory, runtime: number): number {
-  const fields = new Uint32Array(buffer, runtime, 64);
-  const index = fields.indexOf(FIRST_THRESHOLD);
-  if (index < 0 || index !== fields.lastIndexOf(FIRST_THRESHOLD)) throw new Error("The engine's layout has changed");
-  return runtime + index * fields.BYTES_PER_ELEMENT;
+export interface Snapshot extends Fields {
+  ranges: { at: number; bytes: ArrayBuffer }[];
 }
+
+function addressOf(fields: Uint32Array | BigUint64Array, fits: (value: number) => boolean): number {
+  const [index, another] = fields.keys().filter((each) => fits(Number(fields[each])));
+  if (index === undefined || another !== undefined) throw new Error("The engine's layout has changed");
+  return fields.byteOffset + index * fields.BYTES_PER_ELEMENT;
+}
+
+export const findCollectorThreshold = ({ buffer }: EngineMemory, runtime: number): number =>
+  addressOf(new Uint32Array(buffer, runtime, 64), (value) => value === FIRST_THRESHOLD);
+
+/** The seed of a new context is the time, in microseconds. */
+export const findRandomSeed = ({ buffer }: EngineMemory, context: number): number =>
+  addressOf(new BigUint64Array(buffer, context, 64), (value) => Math.abs(value / 1000 - Date.now()) < 3_600_000);
 
 /** QuickJS's own memory limit does not count buffers in this build. A memory with a maximum does. */
 export class EngineMemory extends WebAssembly.Memory {
@@ -57,17 +67,19 @@ export class EngineMemory extends WebAssembly.Memory {
   }
 
   /** The static data and the heap. The stack between them holds nothing while the engine is at rest. */
-  snapshot(heapStart: number, heapEnd: number, collectorAt: number): Snapshot {
+  snapshot(heapStart: number, heapEnd: number, fields: Fields): Snapshot {
     const ranges = [
       [0, heapStart - STACK_BYTES + PAGE_BYTES],
       [heapStart - PAGE_BYTES, heapEnd + PAGE_BYTES],
     ] as const;
-    return { ranges: ranges.map(([at, end]) => ({ at, bytes: this.buffer.slice(at, end) })), collectorAt };
+    return { ranges: ranges.map(([at, end]) => ({ at, bytes: this.buffer.slice(at, end) })), ...fields };
   }
 
-  restore({ ranges, collectorAt }: Snapshot): void {
+  restore({ ranges, collectorAt, seedAt }: Snapshot): void {
     const memory = new Uint8Array(this.buffer);
     for (const { at, bytes } of ranges) memory.set(new Uint8Array(bytes), at);
+    // Every script would otherwise get the same numbers from `Math.random`.
+    for (let byte = 0; byte < SEED_BYTES; byte++) memory[seedAt + byte] = Math.random() * 256;
     this.failures = 0;
     this.#collectorAt = collectorAt;
     // Most scripts end before they need more memory, and then looking for cycles was wasted.

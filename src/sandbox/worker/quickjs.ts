@@ -99,6 +99,13 @@ export class QuickJs {
 
   /** Hands a value to `handle` in the binary format, and gives back what that returns in the same format. */
   exchange(value: JSValueConstPointer, handle: (message: Uint8Array) => Uint8Array | undefined): Value {
+    const encoded = this.encode(value, handle);
+    if (!encoded) return this.outOfMemory();
+    return encoded.result ? this.decode(encoded.result) : (0 as Value);
+  }
+
+  /** Lets `read` see a value in the binary format. `undefined` means that there was no room for that. */
+  encode<Result>(value: JSValueConstPointer, read: (bytes: Uint8Array) => Result): { result: Result } | undefined {
     const { ffi, context } = this;
     const { failures } = this.#memory;
     const encoded = ffi.QTS_bjson_encode(context, value);
@@ -106,15 +113,17 @@ export class QuickJs {
     const length = this.#memory.failures === failures ? ffi.QTS_GetArrayBufferLength(context, encoded) : 0;
     const at = length && ffi.QTS_GetArrayBuffer(context, encoded);
     this.free(encoded);
-    if (!at) return this.#outOfMemory();
-    const result = handle(this.#module.HEAPU8.subarray(at, at + length));
-    this.#module._free(at);
-    return result ? this.decode(result) : (0 as Value);
+    if (!at) return undefined;
+    try {
+      return { result: read(this.#module.HEAPU8.subarray(at, at + length)) };
+    } finally {
+      this.#module._free(at);
+    }
   }
 
   decode(bytes: Uint8Array): Value {
     const at = this.#module._malloc(bytes.length);
-    if (!at) return this.#outOfMemory();
+    if (!at) return this.outOfMemory();
     this.#module.HEAPU8.set(bytes, at);
     const buffer = this.ffi.QTS_NewArrayBuffer(this.context, at as JSVoidPointer, bytes.length);
     const value = this.ffi.QTS_bjson_decode(this.context, buffer);
@@ -143,8 +152,15 @@ export class QuickJs {
     this.ffi.QTS_FreeValuePointer(this.context, value);
   }
 
+  /** Throws `error` in the VM, and frees it. */
+  raise(error: Value): Value {
+    const mark = this.ffi.QTS_Throw(this.context, error);
+    this.free(error);
+    return mark;
+  }
+
   /** Throws `null` in the VM, as the engine does when it has no room for an error. */
-  #outOfMemory(): Value {
+  outOfMemory(): Value {
     return this.ffi.QTS_Throw(this.context, this.ffi.QTS_GetNull());
   }
 

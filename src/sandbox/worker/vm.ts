@@ -1,12 +1,13 @@
 // One VM with the guest in it, driven by packed messages.
-import type { JSContextPointerPointer, JSValueConstPointer, QuickJSEmscriptenModule } from "@jitl/quickjs-ffi-types";
-import { type GuestExports, type GuestImports, ReplyKind, SCRIPT_FILE } from "../protocol.ts";
-import { type Image, NATIVES, type SEARCH_METHODS } from "./image.ts";
+import type { JSContextPointerPointer, QuickJSEmscriptenModule } from "@jitl/quickjs-ffi-types";
+import { type GuestExports, ReplyKind, SCRIPT_FILE } from "../protocol.ts";
+import { Heap } from "./heap.ts";
+import type { Image } from "./image.ts";
 import { EngineMemory } from "./memory.ts";
-import { instantiate, type Native, QuickJs, type Value } from "./quickjs.ts";
-import { TextSearch, VALUE_BYTES } from "./text-search.ts";
+import { createNatives, type Messengers } from "./natives.ts";
+import { instantiate, QuickJs, type Value } from "./quickjs.ts";
 
-export interface VmHost extends Record<keyof GuestImports, (message: Uint8Array) => Uint8Array | undefined> {
+export interface VmHost extends Messengers {
   shouldStop(): boolean;
 }
 
@@ -22,16 +23,10 @@ export class Vm {
 
   private constructor(module: QuickJSEmscriptenModule, memory: EngineMemory, image: Image, host: VmHost) {
     const js = new QuickJs(module, memory, image);
-    const [no, yes] = [js.ffi.QTS_GetFalse(), js.ffi.QTS_GetTrue()];
     this.memory = memory;
     this.#js = js;
     this.#image = image;
-    const natives = NATIVES.map((name): Native => {
-      if (name === "indexOf") return this.#searcher(name, (index) => js.number(index));
-      if (name === "includes") return this.#searcher(name, (index) => js.copy(index < 0 ? no : yes));
-      return (_self, _count, message) => js.exchange(message, host[name]);
-    });
-    js.connect(natives, host.shouldStop);
+    js.connect(createNatives(js, new Heap(memory), image, host), host.shouldStop);
     this.reset();
   }
 
@@ -63,21 +58,6 @@ export class Vm {
 
   stop(): void {
     this.#call("stop", []);
-  }
-
-  #searcher(name: (typeof SEARCH_METHODS)[number], resultOf: (index: number) => Value): Native {
-    const js = this.#js;
-    const search = new TextSearch(this.memory);
-    return (self, count, args) => {
-      const index = search.indexOf(self, count, args);
-      if (index !== undefined) return resultOf(index);
-      const given = [args, args + VALUE_BYTES].slice(0, count) as JSValueConstPointer[];
-      return js.apply(
-        this.#image.searchMethods[name],
-        given.map((value) => js.copy(value)),
-        self,
-      );
-    };
   }
 
   /** Calls the guest. It throws only when it is interrupted or out of memory, and the result is then `NaN`. */

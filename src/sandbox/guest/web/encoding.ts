@@ -1,5 +1,6 @@
 // Text and bytes, through the worker's own codecs.
-import { borrow } from "../host.ts";
+import type { ByteEncoding } from "../../protocol.ts";
+import { lent } from "../host.ts";
 import { install } from "../intrinsics.ts";
 
 type Bytes = ArrayBuffer | ArrayBufferView;
@@ -10,7 +11,7 @@ function bufferOf(bytes: Bytes): ArrayBuffer {
   return bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.byteLength) as ArrayBuffer;
 }
 
-const toBytes = (text: string, encoding: string) => new Uint8Array(borrow<ArrayBuffer>("toBytes", text, encoding));
+const toBytes = (text: string, encoding: ByteEncoding) => new Uint8Array(lent.toBytes(text, encoding));
 
 class TextEncoder {
   readonly encoding = "utf-8";
@@ -29,20 +30,20 @@ class TextDecoder {
   readonly ignoreBOM: boolean;
 
   constructor(label = "utf-8", options: { fatal?: boolean; ignoreBOM?: boolean } = {}) {
-    this.encoding = borrow("encodingOf", String(label));
+    this.encoding = lent.encodingOf(String(label));
     this.fatal = !!options.fatal;
     this.ignoreBOM = !!options.ignoreBOM;
   }
 
   decode(bytes: Bytes = new ArrayBuffer(0), options: { stream?: boolean } = {}): string {
     const { encoding, fatal, ignoreBOM } = this;
-    return borrow("decode", this.#id, encoding, { fatal, ignoreBOM }, bufferOf(bytes), !!options.stream);
+    return lent.decode(this.#id, encoding, { fatal, ignoreBOM }, bufferOf(bytes), !!options.stream);
   }
 }
 
-const atob = (text: unknown): string => borrow("atob", String(text));
+const atob = (text: unknown): string => lent.atob(String(text));
 
-install(globalThis, { TextEncoder, TextDecoder, atob, btoa: (text: unknown) => borrow("btoa", String(text)) });
+install(globalThis, { TextEncoder, TextDecoder, atob, btoa: (text: unknown) => lent.btoa(String(text)) });
 
 interface Base64Options {
   alphabet?: "base64" | "base64url";
@@ -62,11 +63,11 @@ install(Uint8Array, {
 
 install(Uint8Array.prototype, {
   toBase64(this: Uint8Array, { alphabet, omitPadding }: Base64Options = {}) {
-    const base64 = borrow<string>("fromBytes", bufferOf(this), "base64");
+    const base64 = lent.fromBytes(bufferOf(this), "base64");
     const text = alphabet === "base64url" ? base64.replaceAll("+", "-").replaceAll("/", "_") : base64;
     return omitPadding ? text.replaceAll("=", "") : text;
   },
   toHex(this: Uint8Array) {
-    return borrow("fromBytes", bufferOf(this), "hex");
+    return lent.fromBytes(bufferOf(this), "hex");
   },
 });

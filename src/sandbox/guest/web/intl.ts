@@ -1,5 +1,5 @@
 // `Intl` and the locale methods, through the worker's own. The engine's methods ignore their options without a word.
-import { borrow } from "../host.ts";
+import { lent } from "../host.ts";
 import { install } from "../intrinsics.ts";
 
 const { stringify, parse } = JSON;
@@ -29,12 +29,12 @@ const intl = {};
 for (const [name, methods] of Object.entries(CLASSES)) {
   function Formatter(locales?: unknown, options?: unknown): object {
     const recipe = stringify([name, locales, options]);
-    const resolved = borrow<object>("intlMethod", recipe, "resolvedOptions", []);
+    const resolved = lent.intlMethod(recipe, "resolvedOptions") as object;
     const formatter = Object.create(Formatter.prototype);
     install(formatter, { resolvedOptions: () => ({ ...resolved }) });
     for (const method of methods) {
       const call = (first: unknown, second: unknown) =>
-        borrow("intlMethod", recipe, method, [operand(first), operand(second)]);
+        lent.intlMethod(recipe, method, operand(first), operand(second));
       install(formatter, { [method]: call });
     }
     return formatter;
@@ -42,22 +42,20 @@ for (const [name, methods] of Object.entries(CLASSES)) {
   install(intl, { [name]: Formatter });
 }
 for (const name of ["getCanonicalLocales", "supportedValuesOf"]) {
-  install(intl, { [name]: (argument: unknown) => borrow("intlFunction", name, [plain(argument)]) });
+  install(intl, { [name]: (argument: unknown) => lent.intlFunction(name, plain(argument)) });
 }
 install(globalThis, { Intl: intl });
 
-const DEFAULT_COLLATOR = stringify(["Collator"]);
-
 install(String.prototype, {
   localeCompare(this: string, other: unknown, locales?: unknown, options?: unknown) {
-    const recipe = locales || options ? stringify(["Collator", locales, options]) : DEFAULT_COLLATOR;
-    return borrow("intlMethod", recipe, "compare", [String(this), String(other)]);
+    if (!locales && !options) return lent.compare(`${this}`, `${other}`);
+    return lent.intlMethod(stringify(["Collator", locales, options]), "compare", `${this}`, `${other}`);
   },
 });
 
 install(Number.prototype, {
   toLocaleString(this: number, locales?: unknown, options?: unknown) {
-    return borrow("intlMethod", stringify(["NumberFormat", locales, options]), "format", [Number(this)]);
+    return lent.intlMethod(stringify(["NumberFormat", locales, options]), "format", Number(this));
   },
 });
 
@@ -65,7 +63,7 @@ function lendMethods(type: { name: string; prototype: object }, methods: string[
   for (const method of methods) {
     install(type.prototype, {
       [method](this: object, locales?: unknown, options?: unknown) {
-        return borrow("localeMethod", type.name, operand(this.valueOf()), method, [plain(locales), plain(options)]);
+        return lent.localeMethod(type.name, operand(this.valueOf()), method, plain(locales), plain(options));
       },
     });
   }

@@ -1,5 +1,5 @@
 // `URL` and `URLSearchParams`. The worker's own do all the parsing and escaping.
-import { borrow } from "../host.ts";
+import { lent } from "../host.ts";
 import { defineProperty, install } from "../intrinsics.ts";
 
 type Pair = [name: string, value: string];
@@ -17,7 +17,7 @@ const matcher = (name: unknown, value?: unknown) => (pair: Pair) =>
 
 class URLSearchParams {
   constructor(init: unknown = "") {
-    const given = typeof init !== "object" || !init ? borrow<Pair[]>("parseQuery", String(init ?? "")) : init;
+    const given = typeof init !== "object" || !init ? lent.parseQuery(String(init ?? "")) : init;
     const pairs = Symbol.iterator in given ? [...(given as Pair[])] : Object.entries(given);
     stores.set(this, { pairs: pairs.map(([name, value]) => [String(name), String(value)]) });
   }
@@ -72,7 +72,7 @@ class URLSearchParams {
     return this.entries();
   }
   toString(): string {
-    return borrow("formatQuery", [...this]);
+    return lent.formatQuery([...this]);
   }
   toJSON() {
     return this.toString();
@@ -84,14 +84,14 @@ class URL {
   readonly #params = new URLSearchParams();
 
   constructor(input: unknown, base?: unknown) {
-    this.#parts = borrow("parseUrl", String(input), base === undefined ? base : String(base));
+    this.#parts = lent.parseUrl(String(input), base === undefined ? base : String(base));
     const url = this as unknown as { search: string };
     stores.set(this.#params, {
       get pairs() {
-        return borrow<Pair[]>("parseQuery", url.search);
+        return lent.parseQuery(url.search);
       },
       set pairs(pairs) {
-        url.search = borrow("formatQuery", pairs);
+        url.search = lent.formatQuery(pairs);
       },
     });
   }
@@ -125,7 +125,7 @@ class URL {
           return this.#parts[part];
         },
         set(this: URL, value: unknown) {
-          this.#parts = borrow("changeUrl", this.#parts.href, part, String(value));
+          this.#parts = lent.changeUrl(this.#parts.href as string, part, String(value));
         },
       });
     }

@@ -1,0 +1,62 @@
+// The functions of the VM that run out here, in the order of `NATIVES`.
+import type { JSValueConstPointer } from "@jitl/quickjs-ffi-types";
+import { pack } from "../binary/pack.ts";
+import { bytesOf } from "../binary/packed.ts";
+import { unpack } from "../binary/unpack.ts";
+import { errorInfo } from "../reply.ts";
+import { type Heap, NOT_PLAIN, VALUE_BYTES } from "./heap.ts";
+import { type Image, LENT, MESSENGERS, SEARCH_METHODS } from "./image.ts";
+import { lent } from "./lent.ts";
+import type { Native, QuickJs, Value } from "./quickjs.ts";
+import { TextSearch } from "./text-search.ts";
+
+export type Messengers = Record<(typeof MESSENGERS)[number], (message: Uint8Array) => Uint8Array | undefined>;
+
+export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers: Messengers): Native[] {
+  const [no, yes] = [js.ffi.QTS_GetFalse(), js.ffi.QTS_GetTrue()];
+  const search = new TextSearch(heap);
+  const toValue = (data: unknown): Value =>
+    typeof data === "number" ? js.number(data) : js.decode(bytesOf(pack(data)));
+
+  function searcher(name: (typeof SEARCH_METHODS)[number]): Native {
+    const givesIndex = name === "indexOf";
+    return (self, count, args) => {
+      const index = search.indexOf(self, count, args);
+      if (index !== undefined) return givesIndex ? js.number(index) : js.copy(index < 0 ? no : yes);
+      const given = [args, args + VALUE_BYTES].slice(0, count) as JSValueConstPointer[];
+      return js.apply(
+        image.searchMethods[name],
+        given.map((value) => js.copy(value)),
+        self,
+      );
+    };
+  }
+
+  function lender(lentFunction: (...args: never[]) => unknown): Native {
+    return (_self, count, first) => {
+      try {
+        const args: unknown[] = [];
+        for (let at = first; args.length < count; at = (at + VALUE_BYTES) as JSValueConstPointer) {
+          const plain = heap.plainAt(at);
+          const read = plain === NOT_PLAIN ? js.encode(at, unpack) : { result: plain };
+          if (!read) return js.outOfMemory();
+          args.push(read.result);
+        }
+        return toValue(Reflect.apply(lentFunction, undefined, args));
+      } catch (error) {
+        const made = js.apply(image.exports.errorFrom, [toValue(errorInfo(error))]);
+        return js.raise(js.exceptionOf(made) || made);
+      }
+    };
+  }
+
+  return [
+    ...SEARCH_METHODS.map(searcher),
+    ...MESSENGERS.map(
+      (name): Native =>
+        (_self, _count, message) =>
+          js.exchange(message, messengers[name]),
+    ),
+    ...LENT.map((name) => lender(lent[name])),
+  ];
+}
