@@ -7,6 +7,9 @@ const SHORT_TEXT_CHARS = 256;
 
 export class TextSearch {
   readonly #heap: Heap;
+  /** Each search marks its needle's bytes with a new number. An old mark of the same number costs only time. */
+  readonly #marks = new Uint8Array(256);
+  #searches = 0;
 
   constructor(heap: Heap) {
     this.#heap = heap;
@@ -38,10 +41,12 @@ export class TextSearch {
   /** Looks for a Latin-1 needle among characters of `width` bytes. */
   #scan(start: number, length: number, width: number, wanted: number, needleLength: number, from: number): number {
     const { bytes } = this.#heap;
-    const lead = bytes[wanted];
+    const marks = this.#marks;
+    const mark = ++this.#searches & 0xff;
+    for (let index = 0; index < needleLength; index++) marks[bytes[wanted + index] as number] = mark;
     for (let index = from, last = length - needleLength; index <= last; index++) {
       let at = start + index * width;
-      if (bytes[at] !== lead) continue;
+      const next = bytes[at + needleLength * width] as number;
       let matched = 0;
       for (
         ;
@@ -50,6 +55,8 @@ export class TextSearch {
       )
         matched++;
       if (matched === needleLength) return index;
+      // No match can reach over a character that the needle lacks.
+      if (marks[next] !== mark) index += needleLength;
     }
     return -1;
   }
