@@ -84,12 +84,12 @@ export class Link {
     const channel = this.#worker?.channel;
     if (!channel || this.#isClosed) return;
     const { news } = channel;
-    const wrote = channel.flush();
+    channel.flush();
     const frames = this.#read(MESSAGES_PER_TURN);
     if (this.#isClosed) return;
     const now = performance.now();
     this.#heldSince = undefined;
-    if (frames > 0 || wrote) this.#activeAt = now;
+    if (frames > 0) this.#activeAt = now;
     if (frames === MESSAGES_PER_TURN || now - this.#activeAt < channel.stayUpMs)
       this.#turn ??= setImmediate(this.#takeTurn);
     else if (!this.#isAsleep) {
