@@ -371,6 +371,22 @@ describe("CodemodeSandbox", () => {
     expect(await Promise.all(range(40, (n) => resultOf(`await sleep(50) ?? ${n}`)))).toEqual(range(40, (n) => n));
   });
 
+  test("holds only a few large arguments outside the VM, however many calls share one", async () => {
+    let [running, most] = [0, 0];
+    async function execute({ text }) {
+      most = Math.max(most, ++running);
+      await sleep(50);
+      running--;
+      return text.length;
+    }
+    const sandbox = new CodemodeSandbox({ tools: [{ name: "measure", execute }] });
+    const { value } = await sandbox.execute(`const text = "x".repeat(12e6);
+      return Promise.all(Array.from({ length: 12 }, () => tools.measure({ text })))`);
+    await sandbox.close();
+    expect(value).toEqual(range(12, () => 12e6));
+    expect(most).toBeLessThanOrEqual(3);
+  });
+
   test("throws on misuse, and aborts what is running when it is closed", async () => {
     expect(() => new CodemodeSandbox({ limits: { calls: 0 } })).toThrow("limits.calls");
     const sandbox = new CodemodeSandbox();

@@ -130,7 +130,8 @@ export interface GuestExports {
 }
 
 export interface GuestImports {
-  send(message: GuestMessage): void;
+  /** Returns the message's size in bytes. */
+  send(message: GuestMessage): number;
   /** Sends a question and waits. `undefined` means that the run was stopped meanwhile. */
   ask(message: GuestMessage): Answer | undefined;
   /** Sends the last message and interrupts whatever still runs. */

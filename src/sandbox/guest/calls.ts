@@ -1,7 +1,7 @@
 // Calls to the host. Only a window of them is out at once, so a runaway script fills its own heap and not the host's.
 import { type ErrorInfo, type GuestMessage, ReplyKind, type Report, type ServiceName } from "../protocol.ts";
 import { errorFrom, send } from "./host.ts";
-import { create, install, isArray, pinned } from "./intrinsics.ts";
+import { create, install, isArray, setPrototypeOf } from "./intrinsics.ts";
 import { asMcpResult } from "./mcp-result.ts";
 import { raised } from "./rejections.ts";
 import { halt, reportAtEnd, run } from "./run.ts";
@@ -11,33 +11,48 @@ import { cancelWait, closeWait, openWait, type Wait } from "./waits.ts";
 
 type Request = GuestMessage & { type: "tool" | "service" };
 
-const waits = pinned(new Map<number, Wait>());
-const unsent = pinned(new Map<number, Request>());
+/** With the count in `settings.window`, this bounds what the host holds. One value can be the argument of every call. */
+const WINDOW_BYTES = 32 * 2 ** 20;
+
+interface Call {
+  wait: Wait;
+  /** Until it is sent. */
+  request: Request | undefined;
+  bytes: number;
+}
+
+/** By id, until they are answered. */
+const calls: (Call | undefined)[] = setPrototypeOf([undefined], null);
 let made = 0;
 let sent = 0;
 let answered = 0;
+let bytesOut = 0;
 let toolCalls = 0;
+let hasQueued = false;
 
 /** `items.map(f)` passes `f` an index and the array too. */
 export const isCallbackCall = (args: unknown[]): boolean =>
   args.length === 3 && typeof args[1] === "number" && isArray(args[2]);
 
-function sendNext(request: Request): void {
-  sent++;
-  try {
-    send(request);
-  } catch {
-    settle(request.id, ReplyKind.tooLarge, undefined);
+function sendQueued(): void {
+  while (sent < made && sent - answered < run.settings.window && bytesOut < WINDOW_BYTES) {
+    const call = calls[++sent] as Call;
+    try {
+      call.bytes = send(call.request as Request);
+      call.request = undefined;
+      bytesOut += call.bytes;
+    } catch {
+      settle(sent, ReplyKind.tooLarge, undefined);
+    }
   }
 }
 
 function submit(wait: Wait, request: Request): void {
-  waits.set(++made, wait);
-  if (sent - answered < run.settings.window) sendNext(request);
-  else {
-    if (unsent.size === 0) reportAtEnd(reportUnsent);
-    unsent.set(made, request);
-  }
+  calls[++made] = { wait, request, bytes: 0 };
+  sendQueued();
+  if (sent === made || hasQueued) return;
+  hasQueued = true;
+  reportAtEnd(reportUnsent);
 }
 
 function refuse(wait: Wait, error: unknown): void {
@@ -70,19 +85,17 @@ export function callService(name: ServiceName, label: string, given: unknown[]):
 }
 
 export function settle(id: number, kind: ReplyKind, value: unknown): void {
-  const wait = waits.get(id) as Wait;
-  waits.delete(id);
+  const { wait, bytes } = calls[id] as Call;
+  calls[id] = undefined;
   answered++;
+  bytesOut -= bytes;
   closeWait(wait);
   if (kind === ReplyKind.value) wait.resolve(value);
   else if (kind === ReplyKind.mcpResult) wait.resolve(asMcpResult(value as object, wait.label));
   else if (kind === ReplyKind.toolList) wait.resolve(asToolList(value as []));
   else
     fail(wait, kind === ReplyKind.error ? (value as ErrorInfo) : { name: "InternalError", message: "out of memory" });
-  if (sent === made) return;
-  const next = unsent.get(sent + 1) as Request;
-  unsent.delete(next.id);
-  sendNext(next);
+  if (sent < made) sendQueued();
 }
 
 function fail({ stack, reject }: Wait, info: ErrorInfo): void {
@@ -93,8 +106,9 @@ function fail({ stack, reject }: Wait, info: ErrorInfo): void {
 
 function reportUnsent(report: Partial<Report>): void {
   const counts: Report["unsent"] = create(null);
-  unsent.forEach(({ type, name }) => {
-    if (type === "tool") counts[name] = (counts[name] ?? 0) + 1;
-  });
+  for (let id = sent + 1; id <= made; id++) {
+    const request = calls[id]?.request;
+    if (request?.type === "tool") counts[request.name] = (counts[request.name] ?? 0) + 1;
+  }
   report.unsent = counts;
 }

@@ -26,7 +26,10 @@ const engine = setup.engine ?? compileEngine();
 parentPort?.postMessage(engine);
 const image = unpack(readFileSync(new URL("./vm.image", import.meta.url))) as Image;
 const vm = await Vm.create(engine, image, setup.heapBytes, {
-  send: (message) => void (hasEnded || mailbox.send(message)),
+  send(message) {
+    if (!hasEnded) mailbox.send(message);
+    return message.length;
+  },
   ask: (message) => (hasEnded ? undefined : mailbox.ask(message)),
   end(message) {
     if (!hasEnded) mailbox.keepLast(message);

@@ -10,7 +10,9 @@ import { lent } from "./lent.ts";
 import type { Native, QuickJs, Value } from "./quickjs.ts";
 import { TextSearch } from "./text-search.ts";
 
-export type Messengers = Record<(typeof MESSENGERS)[number], (message: Uint8Array) => Uint8Array | undefined>;
+/** Takes a packed message. Gives a packed answer, a number or nothing. */
+type Messenger = (message: Uint8Array) => Uint8Array | number | undefined;
+export type Messengers = Record<(typeof MESSENGERS)[number], Messenger>;
 
 export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers: Messengers): Native[] {
   const [no, yes] = [js.ffi.QTS_GetFalse(), js.ffi.QTS_GetTrue()];
@@ -29,6 +31,15 @@ export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers:
         given.map((value) => js.copy(value)),
         self,
       );
+    };
+  }
+
+  function messenger(deliver: Messenger): Native {
+    return (_self, _count, message) => {
+      const delivered = js.encode(message, deliver);
+      if (!delivered) return js.outOfMemory();
+      const { result } = delivered;
+      return typeof result === "object" ? js.decode(result) : result ? js.number(result) : (0 as Value);
     };
   }
 
@@ -52,11 +63,7 @@ export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers:
 
   return [
     ...SEARCH_METHODS.map(searcher),
-    ...MESSENGERS.map(
-      (name): Native =>
-        (_self, _count, message) =>
-          js.exchange(message, messengers[name]),
-    ),
+    ...MESSENGERS.map((name) => messenger(messengers[name])),
     ...LENT.map((name) => lender(lent[name])),
   ];
 }

@@ -97,13 +97,6 @@ export class QuickJs {
     return result;
   }
 
-  /** Hands a value to `handle` in the binary format, and gives back what that returns in the same format. */
-  exchange(value: JSValueConstPointer, handle: (message: Uint8Array) => Uint8Array | undefined): Value {
-    const encoded = this.encode(value, handle);
-    if (!encoded) return this.outOfMemory();
-    return encoded.result ? this.decode(encoded.result) : (0 as Value);
-  }
-
   /** Lets `read` see a value in the binary format. `undefined` means that there was no room for that. */
   encode<Result>(value: JSValueConstPointer, read: (bytes: Uint8Array) => Result): { result: Result } | undefined {
     const { ffi, context } = this;
