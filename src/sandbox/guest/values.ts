@@ -17,9 +17,15 @@ function classOf(value: Fields): string {
   return (type === "Object" && keys(value).length === 0 && value.constructor?.name) || type;
 }
 
-const isScalar = (value: unknown): boolean =>
+export const isScalar = (value: unknown): boolean =>
   typeof value === "string" ||
   (typeof value === "number" ? value - value === 0 : typeof value === "boolean" || value === null);
+
+/** Most arguments and printed values are one flat object, which the engine copies several times faster than the walk. */
+function flatCopy(value: unknown): Fields | undefined {
+  const copy = value && getPrototypeOf(value) === PLAIN ? { ...(value as Fields) } : undefined;
+  return copy && valuesOf(copy).every(isScalar) ? copy : undefined;
+}
 
 abstract class Copier {
   readonly #ancestors: unknown[] = [];
@@ -120,10 +126,7 @@ class DataCopier extends Copier {
 /** JSON data, or a TypeError that names `owner` and the part that JSON would lose. */
 export function toData(value: unknown, owner: string): unknown {
   if (isScalar(value)) return value;
-  // Most arguments are one flat object, which the engine copies several times faster than the walk does.
-  const flat = value !== undefined && getPrototypeOf(value) === PLAIN && { ...(value as Fields) };
-  if (flat && valuesOf(flat).every(isScalar)) return flat;
-  return new DataCopier(owner).copy(value, 0);
+  return flatCopy(value) ?? new DataCopier(owner).copy(value, 0);
 }
 
 const label = (text: string): Tagged => ({ [TAG]: "Label", text });
@@ -168,6 +171,8 @@ class PrintCopier extends Copier {
 
 export function toPrintable(value: unknown): Printable {
   if (isScalar(value)) return { tree: value, exotic: false };
+  const flat = flatCopy(value);
+  if (flat) return { tree: flat, exotic: false };
   const copier = new PrintCopier();
   return { tree: copier.copy(value, 0), exotic: copier.isExotic };
 }
