@@ -1,30 +1,12 @@
 import * as nodeModule from "node:module";
-import { type Options, Parser } from "acorn";
 import { Mistake } from "./mistake.ts";
 import { badOptions, OPTIONS_COMMENT } from "./options.ts";
+import { parseFunctionBody } from "./parser.ts";
 import type { ScriptSource } from "./source.ts";
 import { Syntax } from "./syntax.ts";
 import { syntaxAdvice } from "./syntax-advice.ts";
 
-const FUNCTION_BODY: Options = {
-  ecmaVersion: 2025,
-  allowAwaitOutsideFunction: true,
-  allowReturnOutsideFunction: true,
-  allowImportExportEverywhere: true,
-};
 const TYPE_NAMES = new Set(["string", "number", "boolean", "any", "unknown", "object"]);
-
-/** acorn compares each declared name with all before it. Past this many, a duplicate is left for the engine to find. */
-const COMPARED_NAMES = 500;
-const { declareName } = Parser.prototype as unknown as { declareName(...args: unknown[]): void };
-
-class ScriptParser extends Parser {
-  #names = 0;
-
-  declareName(...args: unknown[]): void {
-    if (this.#names++ < COMPARED_NAMES) declareName.apply(this, args);
-  }
-}
 
 interface ParseFailure extends Error {
   pos: number;
@@ -37,7 +19,7 @@ function parseJavaScript(text: string, codeStart: number): Syntax | ParseFailure
   };
   let syntax: Syntax;
   try {
-    syntax = new Syntax(text, ScriptParser.parse(text, { ...FUNCTION_BODY, onComment }));
+    syntax = parseFunctionBody(text, onComment);
   } catch (error) {
     return Object.assign(error as Error, { pos: (error as ParseFailure).pos ?? codeStart });
   }

@@ -1,6 +1,5 @@
 // A parsed script, and the questions that rules ask of it. Scopes are analysed only when a rule needs them.
 import type { Function as AnyFunction, AnyNode, Identifier, Program } from "acorn";
-import { full } from "acorn-walk";
 import { analyze, type Reference, type ScopeManager, type Variable } from "eslint-scope";
 
 export type FunctionNode = AnyNode & AnyFunction;
@@ -33,20 +32,18 @@ export class Syntax {
   /** JavaScript whose every position is that of the script's own text. */
   readonly text: string;
   readonly program: Program;
-  /** Every node but property names, children first. */
-  readonly nodes: AnyNode[] = [];
+  /** Every node, children first. The name of a property is an `Identifier` too. */
+  readonly nodes: AnyNode[];
   readonly #byType = new Map<string, AnyNode[]>();
   readonly #answers = new Map<string | Variable, boolean>();
   #scopes: ScopeManager | undefined;
   #references: Map<unknown, Reference> | undefined;
 
-  constructor(text: string, program: Program) {
+  constructor(text: string, program: Program, nodes: AnyNode[]) {
     this.text = text;
     this.program = program;
-    full(program, (node) => {
-      this.nodes.push(node as AnyNode);
-      this.#byType.get(node.type)?.push(node as AnyNode) ?? this.#byType.set(node.type, [node as AnyNode]);
-    });
+    this.nodes = nodes;
+    for (const node of nodes) this.#byType.get(node.type)?.push(node) ?? this.#byType.set(node.type, [node]);
   }
 
   get scopes(): ScopeManager {
