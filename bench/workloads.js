@@ -93,6 +93,16 @@ const transfer = (size) => ({
   rounds: 5,
 });
 
+const sorting = (size) => ({
+  name: `Sort ${size.toLocaleString("en")} records by text, then number`,
+  options: transfer(size).options,
+  script: `const { orders } = await tools.orders({});
+    orders.sort((a, b) => a.note.localeCompare(b.note));
+    return "top " + orders.sort((a, b) => b.total - a.total)[0].id`,
+  expected: `top ${size - 1}`,
+  rounds: 5,
+});
+
 function resume(calls) {
   const work = `for (let id = 0; id < ${calls}; id++) await tools.create({ id });`;
   return {
@@ -115,5 +125,6 @@ export const WORKLOADS = [
   [output, 100, 10_000],
   [fanOut, 50, 500],
   [transfer, 3000, 30_000],
+  [sorting, 3000, 30_000],
   [resume, 30, 300],
 ].flatMap(([make, ...sizes]) => sizes.map(make));

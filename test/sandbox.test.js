@@ -126,6 +126,9 @@ describe("values", () => {
     );
     const sorts = (list) => [
       list.toSorted((a, b) => a.localeCompare(b)),
+      list
+        .flatMap((name) => Array.from({ length: 30 }, (_, id) => ({ id, name })))
+        .sort((a, b) => b.name.localeCompare(a.name)),
       list.toSorted((a, b) => (a + a).localeCompare(b + b, "sv", { numeric: true })),
     ];
     await fc.assert(

@@ -1,10 +1,10 @@
 import { lent, send } from "./host.ts";
 import { install } from "./intrinsics.ts";
 import { run } from "./run.ts";
-import { isScalar, toPrintable } from "./values.ts";
+import { allScalar, toPrintable } from "./values.ts";
 
 function log(...values: unknown[]): void {
-  send({ type: "console", values: values.every(isScalar) ? { tree: values, exotic: false } : toPrintable(values) });
+  send({ type: "console", values: allScalar(values) ? { tree: values, exotic: false } : toPrintable(values) });
   run.printed = true;
 }
 

@@ -12,6 +12,10 @@ type Handler = ((value: unknown) => unknown) | undefined;
 export const after: (promise: unknown, fulfilled: Handler, rejected?: Handler) => Promise<unknown> =
   Function.prototype.call.bind(Promise.prototype.then);
 
+export const every: (list: unknown[], test: (item: unknown) => boolean) => boolean = Function.prototype.call.bind(
+  Array.prototype.every,
+);
+
 export const sourceOf: (callable: unknown) => string = Function.prototype.call.bind(Function.prototype.toString);
 
 /** Gives a collection its own copies of its methods. */

@@ -1,7 +1,7 @@
 // Copies a script's value into a plain tree that can leave the VM: as data for a tool or the store, or to be printed.
 import { theLimit } from "../../limits.ts";
 import { type Printable, TAG, type Tagged } from "../protocol.ts";
-import { apply, create, getPrototypeOf, isArray, keys, NativeError, NativePromise } from "./intrinsics.ts";
+import { apply, create, every, getPrototypeOf, isArray, keys, NativeError, NativePromise } from "./intrinsics.ts";
 import { run } from "./run.ts";
 
 type Fields = Record<string, unknown>;
@@ -17,14 +17,16 @@ function classOf(value: Fields): string {
   return (type === "Object" && keys(value).length === 0 && value.constructor?.name) || type;
 }
 
-export const isScalar = (value: unknown): boolean =>
+const isScalar = (value: unknown): boolean =>
   typeof value === "string" ||
   (typeof value === "number" ? value - value === 0 : typeof value === "boolean" || value === null);
+
+export const allScalar = (values: unknown[]): boolean => every(values, isScalar);
 
 /** Most arguments and printed values are one flat object, which the engine copies several times faster than the walk. */
 function flatCopy(value: unknown): Fields | undefined {
   const copy = value && getPrototypeOf(value) === PLAIN ? { ...(value as Fields) } : undefined;
-  return copy && valuesOf(copy).every(isScalar) ? copy : undefined;
+  return copy && allScalar(valuesOf(copy)) ? copy : undefined;
 }
 
 abstract class Copier {

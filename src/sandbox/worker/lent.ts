@@ -32,6 +32,9 @@ function partsOf(url: URL): Record<string, string> {
   return { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash };
 }
 
+const sortedIndexes = ({ length }: ArrayLike<unknown>, compare: (a: number, b: number) => number): ArrayBuffer =>
+  new Uint32Array(length).map((_, index) => index).sort(compare).buffer;
+
 export const lent: Lent = {
   now: () => performance.now(),
   uuid: () => crypto.randomUUID(),
@@ -61,11 +64,12 @@ export const lent: Lent = {
     if (!method.startsWith("toLocale")) throw new TypeError(`${method} is not a function`);
     return (target as unknown as Methods)[method]?.(locales, options);
   },
-  orderOf(buffer, direction) {
-    const keys = new Float64Array(buffer);
-    if (keys.includes(Number.NaN)) return undefined;
-    const indexes = new Uint32Array(keys.length).map((_, index) => index);
-    return indexes.sort((a, b) => direction * ((keys[a] as number) - (keys[b] as number))).buffer;
+  orderOf(keys, direction) {
+    if (Array.isArray(keys))
+      return sortedIndexes(keys, (a, b) => direction * (keys[a] as string).localeCompare(keys[b] as string));
+    const numbers = new Float64Array(keys);
+    if (numbers.includes(Number.NaN)) return undefined;
+    return sortedIndexes(numbers, (a, b) => direction * ((numbers[a] as number) - (numbers[b] as number)));
   },
 };
 

@@ -46,12 +46,12 @@ for (const name of ["getCanonicalLocales", "supportedValuesOf"]) {
 }
 install(globalThis, { Intl: intl });
 
-install(String.prototype, {
-  localeCompare(this: string, other: unknown, locales?: unknown, options?: unknown) {
-    if (!locales && !options) return lent.compare(`${this}`, `${other}`);
-    return lent.intlMethod(stringify(["Collator", locales, options]), "compare", `${this}`, `${other}`);
-  },
-});
+export function localeCompare(this: string, other: unknown, locales?: unknown, options?: unknown): unknown {
+  if (!locales && !options) return lent.compare(`${this}`, `${other}`);
+  return lent.intlMethod(stringify(["Collator", locales, options]), "compare", `${this}`, `${other}`);
+}
+
+install(String.prototype, { localeCompare });
 
 install(Number.prototype, {
   toLocaleString(this: number, locales?: unknown, options?: unknown) {
