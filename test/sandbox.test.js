@@ -351,6 +351,7 @@ describe("the VM", () => {
     `[(1234.5).toLocaleString("de-DE"), (10n ** 20n).toLocaleString("en"), new Date(0).toLocaleString("en-GB", { timeZone: "Asia/Tokyo" }), "i".toLocaleUpperCase("tr")]`,
     `[["b", "A", "a10", "a9"].sort((a, b) => a.localeCompare(b)), ["a10", "a9"].sort(new Intl.Collator("en", { numeric: true }).compare)]`,
     `[new Intl.ListFormat("en").format(["a", "b"]), new Intl.RelativeTimeFormat("en").format(-1, "day"), Intl.DateTimeFormat("en", { timeZone: "UTC" }).format(new Date(0)), [...new Intl.Segmenter().segment("a😀")].length]`,
+    `(() => { const all = new Intl.Segmenter("en", { granularity: "word" }).segment("Some words. ".repeat(20_000)); const word = all.containing(6); return [[...all].length, { ...word, input: word.input.length }] })()`,
     `Array.fromAsync([Promise.resolve(1), 2], (n) => n * 2)`,
     `[/^[0-9a-f-]{36}$/.test(crypto.randomUUID()), performance.now() > 0, await new Promise(queueMicrotask) ?? 0]`,
   ])("gives what Node gives for %s", async (expression) => {

@@ -5,6 +5,7 @@ import { signatureOf } from "./declarations.ts";
 import { closest, spelling } from "./names.ts";
 import type { ToolSpec } from "./tool.ts";
 
+const NAMED_KEYS = 5;
 const COMPOSITIONS = ["$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies", "patternProperties"];
 
 export interface KeyFit {
@@ -42,13 +43,13 @@ export function fitKeys(tool: ToolSpec, keys: readonly string[]): KeyFit {
 
 export function explainMisfit(tool: ToolSpec, { refused, missing }: KeyFit): string {
   const declared = Object.keys((tool.parameters as { properties?: object }).properties ?? {});
-  const unknown = refused.map((key) => {
-    const [close] = closest(key, declared, (name) => [name]);
+  const unknown = refused.map((key, index) => {
+    const [close] = index < NAMED_KEYS ? closest(key, declared, (name) => [name]) : [];
     return close ? `${key} (did you mean ${close}?)` : key;
   });
   const problems = [
-    refused.length > 0 && `has no argument ${listSome(unknown, 5)}`,
-    missing.length > 0 && `needs ${listSome(missing, 5)}`,
+    refused.length > 0 && `has no argument ${listSome(unknown, NAMED_KEYS)}`,
+    missing.length > 0 && `needs ${listSome(missing, NAMED_KEYS)}`,
   ];
   return `${tool.name} ${problems.filter(Boolean).join(", and ")}. Call it as ${signatureOf(tool)}`;
 }

@@ -158,6 +158,8 @@ export interface Lent {
   intlFunction(name: string, argument: unknown): unknown;
   /** `recipe` is the JSON of a class's name and its constructor's arguments. */
   intlMethod(recipe: string, method: string, first?: unknown, second?: unknown): unknown;
+  /** Without `input`, which would be a copy of the whole text in each. */
+  segments(recipe: string, text: string): { segment: string; index: number }[];
   /** `localeCompare` with no options, which sorts call too often for the general way. */
   compare(first: string, second: string): number;
   localeMethod(type: string, value: unknown, method: string, locales: unknown, options: unknown): unknown;

@@ -29,6 +29,8 @@ import type { StoreDraft } from "./store.ts";
 
 /** Calls that the guest may have out beyond those that run, so that the host never waits for the next. */
 const PREFETCHED_CALLS = 64;
+/** Results are kept for the advice in an error, from this many of the places that call tools. */
+const KEPT_RESULTS = 32;
 
 type Service = (args: unknown[], signal: AbortSignal) => unknown;
 export type ModelServices = Record<(typeof MODEL_METHODS)[number], Service>;
@@ -136,8 +138,10 @@ class Run {
   async #callTool({ name, args, stack }: GuestMessage & { type: "tool" }, signal: AbortSignal): Promise<Reply> {
     if (this.#isSearchAlias(name)) return this.#callService("searchTools", Array.isArray(args) ? args : [args], signal);
     const reply = await this.#environment.callTool(name, args, signal);
-    this.#context.results.delete(stack);
-    this.#context.results.set(stack, { name, reply });
+    const { results } = this.#context;
+    results.delete(stack);
+    results.set(stack, { name, reply });
+    if (results.size > KEPT_RESULTS) results.delete(results.keys().next().value as string);
     return reply;
   }
 

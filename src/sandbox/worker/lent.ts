@@ -4,7 +4,7 @@ import type { Lent } from "../protocol.ts";
 type Methods = Record<string, (...args: unknown[]) => unknown>;
 
 const MAX_CACHED = 64;
-const formatters = new Map<string, Methods>();
+const formatters = new Map<string, object>();
 const decoders = new Map<number, TextDecoder>();
 
 function cached<Key, Item>(cache: Map<Key, Item>, key: Key, create: () => Item): Item {
@@ -19,11 +19,14 @@ function cached<Key, Item>(cache: Map<Key, Item>, key: Key, create: () => Item):
 function invoke(target: object, method: string, args: unknown[]): unknown {
   const callee = method in Object.prototype ? undefined : (target as Methods)[method];
   if (typeof callee !== "function") throw new TypeError(`${method} is not a function`);
-  const result = callee.apply(target, args);
-  return typeof result === "object" && result && Symbol.iterator in result
-    ? [...(result as Iterable<unknown>)]
-    : result;
+  return callee.apply(target, args);
 }
+
+const formatterFor = (recipe: string): object =>
+  cached(formatters, recipe, () => {
+    const [name, locales, options] = JSON.parse(recipe);
+    return Reflect.construct(Reflect.get(Intl, name), [locales ?? undefined, options ?? undefined]) as object;
+  });
 
 const bufferOf = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).buffer;
 
@@ -50,13 +53,9 @@ export const lent: Lent = {
   decode: (id, label, options, bytes, stream) =>
     cached(decoders, id, () => new TextDecoder(label, options)).decode(bytes, { stream }),
   intlFunction: (name, argument) => invoke(Intl, name, [argument]),
-  intlMethod(recipe, method, first, second) {
-    const formatter = cached(formatters, recipe, () => {
-      const [name, locales, options] = JSON.parse(recipe);
-      return Reflect.construct(Reflect.get(Intl, name), [locales ?? undefined, options ?? undefined]) as Methods;
-    });
-    return invoke(formatter, method, [first, second]);
-  },
+  intlMethod: (recipe, method, first, second) => invoke(formatterFor(recipe), method, [first, second]),
+  segments: (recipe, text) =>
+    Array.from((formatterFor(recipe) as Intl.Segmenter).segment(text), ({ input: _, ...rest }) => rest),
   compare: (first, second) => first.localeCompare(second),
   localeMethod(type, value, method, locales, options) {
     const target =

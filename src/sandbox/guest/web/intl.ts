@@ -25,6 +25,15 @@ const CLASSES = {
   Segmenter: ["segment"],
 };
 
+function segmentsOf(recipe: string, input: string): object {
+  const segments = lent
+    .segments(recipe, input)
+    .map(({ segment, index, ...rest }) => ({ segment, index, input, ...rest }));
+  const containing = (at = 0) => (at < input.length ? segments.findLast(({ index }) => index <= at) : undefined);
+  install(segments, { containing });
+  return segments;
+}
+
 const intl = {};
 for (const [name, methods] of Object.entries(CLASSES)) {
   function Formatter(locales?: unknown, options?: unknown): object {
@@ -34,7 +43,9 @@ for (const [name, methods] of Object.entries(CLASSES)) {
     install(formatter, { resolvedOptions: () => ({ ...resolved }) });
     for (const method of methods) {
       const call = (first: unknown, second: unknown) =>
-        lent.intlMethod(recipe, method, operand(first), operand(second));
+        method === "segment"
+          ? segmentsOf(recipe, `${first}`)
+          : lent.intlMethod(recipe, method, operand(first), operand(second));
       install(formatter, { [method]: call });
     }
     return formatter;
