@@ -216,8 +216,8 @@ inBothHosts("a failure", (open) => {
   });
 
   test("is not claimed for calls that a script chose to leave, but effects among them are named", async () => {
-    const { run } = await open({ tools: [hang()] });
-    expect(await run(`await Promise.race([tools.hang({ id: 1 }), sleep(50)])`)).toSucceedWith(
+    const { run } = await open({ tools: [hang(), echo()] });
+    expect(await run(`await Promise.race([tools.hang({ id: 1 }), tools.echo()])`)).toSucceedWith(
       'hang {"id":1}: cancelled, may have taken effect',
     );
   });
