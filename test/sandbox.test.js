@@ -371,6 +371,11 @@ describe("CodemodeSandbox", () => {
     expect(result.storeWrites).toEqual({ set: { n: 2 }, delete: ["old"] });
   });
 
+  test("records no deletion of a key that was never stored", async () => {
+    const script = `store("new", 1); for (const key of ["old", "new", "other"]) store(key, undefined)`;
+    expect((await run(script, { store: { old: 1 } })).storeWrites).toEqual({ set: {}, delete: ["old"] });
+  });
+
   test("runs more scripts at once than it has workers", async () => {
     expect(await Promise.all(range(40, (n) => resultOf(`await sleep(50) ?? ${n}`)))).toEqual(range(40, (n) => n));
   });

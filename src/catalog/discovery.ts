@@ -1,4 +1,5 @@
 // The script's lookups: searchTools, describeTool, describeNamespace and api.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { isObject } from "../json.ts";
 import { type Limits, theLimit } from "../limits.ts";
 import { clip, listSome, oneLine, plural } from "../text.ts";
@@ -24,6 +25,9 @@ const LISTING_CHARS = 6000;
 const INSTRUCTION_CHARS = 1000;
 const HIT_ARGUMENT_CHARS = 150;
 const MAX_NAMESAKES = 5;
+const MAX_NOTES = 20;
+/** Lookups run on the host's thread, so a long list of them lets its event loop in between. */
+const LOOKUPS_PER_TURN = 8;
 
 export interface DiscoveryOptions {
   limits: Limits;
@@ -71,7 +75,7 @@ export class Discovery {
   async searchTools([first, second]: unknown[], signal: AbortSignal): Promise<ToolEntry[]> {
     const request = isObject(first) ? first : { ...(isObject(second) ? second : { limit: second }), query: first };
     const hits = await this.#search(request, this.#options.limits.searchResults, signal);
-    if (hits.length === 0) this.notes.add(this.#noMatch(request.query));
+    if (hits.length === 0) this.#note(this.#noMatch(request.query));
     return hits.map((tool) => this.#entry(tool));
   }
 
@@ -81,14 +85,14 @@ export class Discovery {
     const tools = await this.#named(wanted, signal);
     if (tools.length > 0) return withTypes(declare(tools.map((tool) => fullMember(tool, this.#naming(tool)))));
     this.#directory.throwIfUnavailable(wanted);
-    this.notes.add(this.#directory.catalog.explainUnknown(wanted));
+    this.#note(this.#directory.catalog.explainUnknown(wanted));
     return undefined;
   }
 
   async describeNamespace([name]: unknown[], signal: AbortSignal): Promise<object | undefined> {
     if (typeof name !== "string") throw new TypeError("describeNamespace takes a namespace's name");
     const group = await this.#directory.group(name, signal);
-    if (!group) return void this.notes.add(this.#noNamespace(name));
+    if (!group) return void this.#note(this.#noNamespace(name));
     const { name: realName, description, instructions } = group.namespace;
     return {
       name: realName,
@@ -100,7 +104,19 @@ export class Discovery {
 
   async api(requests: unknown[], signal: AbortSignal): Promise<string> {
     if (requests.length === 0) return comment(this.#namespaces());
-    return withTypes((await Promise.all(requests.flat().map((request) => this.#lookUp(request, signal)))).join("\n\n"));
+    const { limits } = this.#options;
+    const all = requests.flat();
+    let text = "";
+    for (let at = 0; at < all.length; at += LOOKUPS_PER_TURN) {
+      if (at > 0) await nextTurn(undefined, { signal });
+      const batch = all.slice(at, at + LOOKUPS_PER_TURN).map((request) => this.#lookUp(request, signal));
+      text += (at > 0 ? "\n\n" : "") + (await Promise.all(batch)).join("\n\n");
+      if (text.length > limits.dataBytes)
+        throw new RangeError(
+          `The answer of api is over ${theLimit(limits, "dataBytes", "bytes")}. Ask for less at a time.`,
+        );
+    }
+    return withTypes(text);
   }
 
   async #lookUp(request: unknown, signal: AbortSignal): Promise<string> {
@@ -140,7 +156,7 @@ export class Discovery {
     if (query.length > limits.queryChars) {
       const problem = `A query is over ${theLimit(limits, "queryChars", "characters")}`;
       if (refusesLongQueries) throw new RangeError(problem);
-      this.notes.add(`${problem}, so only its start was searched for.`);
+      this.#note(`${problem}, so only its start was searched for.`);
     }
     if (!(limit >= 1)) throw new RangeError("A search's limit must be a number of at least 1");
 
@@ -150,14 +166,12 @@ export class Discovery {
       await this.#directory.waitForSearch(words, searchGraceMs, signal);
       this.#noteUnavailable();
     } else if (!group) {
-      this.notes.add(this.#noNamespace(String(namespace)));
+      this.#note(this.#noNamespace(String(namespace)));
       return [];
     }
     const hits = this.#directory.catalog.search(words, group);
     if (Math.min(limit, hits.length) > limits.maxSearchResults) {
-      this.notes.add(
-        `A search stopped at ${theLimit(limits, "maxSearchResults", "results")}. ALL_TOOLS has every tool.`,
-      );
+      this.#note(`A search stopped at ${theLimit(limits, "maxSearchResults", "results")}. ALL_TOOLS has every tool.`);
     }
     return hits.slice(0, Math.min(limit, limits.maxSearchResults));
   }
@@ -210,7 +224,11 @@ export class Discovery {
     return `There is no namespace ${JSON.stringify(clip(name, 60))}. ${this.#namespaces()}`;
   }
 
+  #note(text: string): void {
+    if (this.notes.size < MAX_NOTES) this.notes.add(text);
+  }
+
   #noteUnavailable(): void {
-    for (const reason of this.#directory.unavailable) this.notes.add(`Not searched: ${clip(oneLine(reason), 300)}`);
+    for (const reason of this.#directory.unavailable) this.#note(`Not searched: ${clip(oneLine(reason), 300)}`);
   }
 }

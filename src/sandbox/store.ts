@@ -62,7 +62,9 @@ export class StoreDraft {
       throw new RangeError(`The store would be over ${theLimit(limits, "storeTotalChars", "characters")}. ${advice}`);
     }
     this.#chars = chars;
-    this.#changes.set(key, json);
+    // Deleting what was never there is no change, and no limit would count it.
+    if (json === undefined && this.#base.get(key) === undefined) this.#changes.delete(key);
+    else this.#changes.set(key, json);
   }
 
   /** `undefined` when the script stored nothing. */

@@ -54,6 +54,14 @@ inBothHosts("a limit", (open) => {
     expect(await run(script)).toFailWith(`limit of ${value} `, `codemode.limits.${name}`);
   });
 
+  test("a deadline ends a very long list of lookups, and dataBytes bounds their answer", async () => {
+    const { run } = await open({ tools: [echo()], settings: { limits: { dataBytes: 10_000 } } });
+    expect(await run(`await api(Array(1000).fill("echo"))`)).toFailWith("codemode.limits.dataBytes");
+    const { run: runUnbounded } = await open({ tools: [echo()], settings: { limits: { dataBytes: 2 ** 30 } } });
+    const script = withOptions({ timeout_ms: 500 }, `await api(Array(2_000_000).fill("echo tool"))`);
+    expect(await runUnbounded(script)).toFailWith("timed out");
+  });
+
   test("leaves the host's event loop running under a flood of calls and output", async () => {
     const { run } = await open({ tools: [echo()] });
     await run("1");

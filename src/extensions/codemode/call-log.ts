@@ -5,6 +5,7 @@ import { detached } from "./call-identity.ts";
 import type { CallRow, CallStatus, CodemodeDetails, RowFacts, ToolTally } from "./details.ts";
 
 const MAX_ROWS = 256;
+const NAME_CHARS = 100;
 const ERROR_CHARS = 500;
 /** Diffs are saved with the session, so the later ones of a large change are cut short. */
 const [MIN_DIFF_CHARS, MAX_DIFF_CHARS, ALL_DIFF_CHARS] = [100, 10_000, 40_000];
@@ -73,7 +74,12 @@ export class CallLog {
   }
 
   add(name: string, args: string, hasEffects: boolean): LoggedCall {
-    const row: CallRow = { id: `${this.#parentId}/?`, name: clip(name, 100), args, status: "running" };
+    const row: CallRow = {
+      id: `${this.#parentId}/?`,
+      name: name.length > NAME_CHARS ? detached(clip(name, NAME_CHARS)) : name,
+      args,
+      status: "running",
+    };
     const call: LoggedCall = {
       row,
       hasEffects,
