@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import * as fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { CodemodeSandbox } from "../dist/index.js";
 import { ROOT } from "../fixtures/scratch.js";
 import { range } from "../fixtures/tools.js";
@@ -394,6 +394,18 @@ describe("CodemodeSandbox", () => {
     await sandbox.close();
     expect(value).toEqual(range(12, () => 12e6));
     expect(most).toBeLessThanOrEqual(3);
+  });
+
+  test.each([
+    [10, 1096],
+    [2e6, 96],
+  ])("with results of %i bytes that a script never reads, runs %i calls at most", async (bytes, most) => {
+    const execute = vi.fn(() => "x".repeat(bytes));
+    const sandbox = new CodemodeSandbox({ tools: [{ name: "make", execute }] });
+    const { error } = await sandbox.execute("for (;;) tools.make()");
+    await sandbox.close();
+    expect(error.message).toContain("codemode.limits.calls");
+    expect(execute.mock.calls.length).toBeLessThanOrEqual(most);
   });
 
   test("throws on misuse, and aborts what is running when it is closed", async () => {

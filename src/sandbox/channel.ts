@@ -9,7 +9,7 @@ const RING_BYTES = 1024 * 1024;
 const HEADER_BYTES = 16;
 
 /** The shared counters of one side. `news` grows whenever the other side has done something that this one may wait for. */
-const Slot = { news: 0, written: 1, read: 2, wantsRoom: 3, stop: 4, isAsleep: 5 } as const;
+const Slot = { news: 0, written: 1, read: 2, wantsRoom: 3, stop: 4, isAsleep: 5, frames: 6 } as const;
 const SLOT_BYTES = 64;
 
 /** The next frame often comes sooner than a sleeping thread wakes, so each side stays up for it if it has its own core. */
@@ -86,6 +86,11 @@ export class ChannelEnd {
     return Atomics.load(this.#own.slots, Slot.stop) !== 0;
   }
 
+  /** How many whole frames are there to be read. */
+  get arrivals(): number {
+    return Atomics.load(this.#peer.slots, Slot.frames);
+  }
+
   /** Whether a frame is still waiting for room. */
   get isBehind(): boolean {
     return this.#outgoing.length > 0;
@@ -136,8 +141,10 @@ export class ChannelEnd {
         if (own.unread === RING_BYTES) break;
       }
       this.#writeSome(frame);
-      if (frame.sent >= frame.value.size) this.#outgoing.shift();
       wrote = true;
+      if (frame.sent < frame.value.size) continue;
+      this.#outgoing.shift();
+      Atomics.add(own.slots, Slot.frames, 1);
     }
     if (wrote) this.#peer.wake();
     return wrote;
@@ -151,6 +158,7 @@ export class ChannelEnd {
       if (Atomics.exchange(peer.slots, Slot.wantsRoom, 0)) peer.wake();
       if (frame.received < frame.bytes.length) continue;
       this.#incoming = undefined;
+      Atomics.sub(peer.slots, Slot.frames, 1);
       return frame;
     }
     return undefined;

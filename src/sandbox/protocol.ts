@@ -136,6 +136,8 @@ export interface GuestImports {
   ask(message: GuestMessage): Answer | undefined;
   /** Sends the last message and interrupts whatever still runs. */
   end(message: GuestMessage): void;
+  /** How many replies lie ready for the guest. The ring that they lie in bounds their size. */
+  arrivals(): number;
   lent: Lent;
 }
 

@@ -1,6 +1,6 @@
 // Calls to the host. Only a window of them is out at once, so a runaway script fills its own heap and not the host's.
 import { type ErrorInfo, type GuestMessage, ReplyKind, type Report, type ServiceName } from "../protocol.ts";
-import { errorFrom, send } from "./host.ts";
+import { arrivals, errorFrom, send } from "./host.ts";
 import { create, install, isArray, setPrototypeOf } from "./intrinsics.ts";
 import { asMcpResult } from "./mcp-result.ts";
 import { raised } from "./rejections.ts";
@@ -13,6 +13,9 @@ type Request = GuestMessage & { type: "tool" | "service" };
 
 /** With the count in `settings.window`, this bounds what the host holds. One value can be the argument of every call. */
 const WINDOW_BYTES = 32 * 2 ** 20;
+
+/** A call whose reply has arrived leaves the window, so the host has work while a script is still making its calls. */
+const MAX_UNREAD_REPLIES = 1000;
 
 interface Call {
   wait: Wait;
@@ -34,8 +37,13 @@ let hasQueued = false;
 export const isCallbackCall = (args: unknown[]): boolean =>
   args.length === 3 && typeof args[1] === "number" && isArray(args[2]);
 
+function hasRoom(): boolean {
+  const excess = sent - answered - run.settings.window;
+  return bytesOut < WINDOW_BYTES && (excess < 0 || (excess < MAX_UNREAD_REPLIES && excess < arrivals()));
+}
+
 function sendQueued(): void {
-  while (sent < made && sent - answered < run.settings.window && bytesOut < WINDOW_BYTES) {
+  while (sent < made && hasRoom()) {
     const call = calls[++sent] as Call;
     try {
       call.bytes = send(call.request as Request);

@@ -4,7 +4,7 @@ import { install } from "./intrinsics.ts";
 
 declare const hostImports: GuestImports;
 
-export const { send, end, lent } = hostImports;
+export const { send, end, arrivals, lent } = hostImports;
 
 const ERROR_TYPES: Record<string, ErrorConstructor> = { RangeError, SyntaxError, TypeError };
 

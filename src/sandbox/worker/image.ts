@@ -8,7 +8,7 @@ export const SEARCH_METHODS = ["indexOf", "includes"] as const;
 export const MESSENGERS = ["send", "ask", "end"] as const satisfies (keyof GuestImports)[];
 export const LENT = Object.keys(lent) as (keyof Lent)[];
 /** The VM knows a native function by its place in this list. */
-export const NATIVES = [...SEARCH_METHODS, ...MESSENGERS, ...LENT];
+export const NATIVES = [...SEARCH_METHODS, ...MESSENGERS, "arrivals", ...LENT] as const;
 
 export interface Image extends Roots {
   snapshot: Snapshot;

@@ -20,6 +20,10 @@ export class Mailbox {
     return this.#channel.isStopRequested;
   }
 
+  get arrivals(): number {
+    return this.#channel.arrivals;
+  }
+
   /** Replies to a script that has ended may still come first. */
   nextScript(): RunRequest {
     const channel = this.#channel;

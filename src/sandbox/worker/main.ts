@@ -36,6 +36,7 @@ const vm = await Vm.create(engine, image, setup.heapBytes, {
     hasEnded = true;
     return undefined;
   },
+  arrivals: () => mailbox.arrivals,
   shouldStop: () => isInterruptible && isOver(),
 });
 

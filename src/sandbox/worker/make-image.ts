@@ -39,7 +39,7 @@ function addNatives(object: Value, names: readonly (typeof NATIVES)[number][]): 
   return object;
 }
 
-const imports = addNatives(ffi.QTS_NewObject(context), MESSENGERS);
+const imports = addNatives(ffi.QTS_NewObject(context), [...MESSENGERS, "arrivals"]);
 ffi.QTS_SetProp(context, imports, js.string("lent"), addNatives(ffi.QTS_NewObject(context), LENT));
 const guest = js.apply(js.evaluate(readFileSync(0, "utf8"), "guest"), [imports]);
 const exception = js.exceptionOf(guest);

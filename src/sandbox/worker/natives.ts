@@ -3,6 +3,7 @@ import type { JSValueConstPointer } from "@jitl/quickjs-ffi-types";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
 import { unpack } from "../binary/unpack.ts";
+import type { GuestImports } from "../protocol.ts";
 import { errorInfo } from "../reply.ts";
 import { type Heap, NOT_PLAIN, VALUE_BYTES } from "./heap.ts";
 import { type Image, LENT, MESSENGERS, SEARCH_METHODS } from "./image.ts";
@@ -12,7 +13,7 @@ import { TextSearch } from "./text-search.ts";
 
 /** Takes a packed message. Gives a packed answer, a number or nothing. */
 type Messenger = (message: Uint8Array) => Uint8Array | number | undefined;
-export type Messengers = Record<(typeof MESSENGERS)[number], Messenger>;
+export type Messengers = Record<(typeof MESSENGERS)[number], Messenger> & Pick<GuestImports, "arrivals">;
 
 export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers: Messengers): Native[] {
   const [no, yes] = [js.ffi.QTS_GetFalse(), js.ffi.QTS_GetTrue()];
@@ -64,6 +65,7 @@ export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers:
   return [
     ...SEARCH_METHODS.map(searcher),
     ...MESSENGERS.map((name) => messenger(messengers[name])),
+    lender(messengers.arrivals),
     ...LENT.map((name) => lender(lent[name])),
   ];
 }
