@@ -31,7 +31,6 @@ let sent = 0;
 let answered = 0;
 let bytesOut = 0;
 let toolCalls = 0;
-let hasQueued = false;
 
 /** `items.map(f)` passes `f` an index and the array too. */
 export const isCallbackCall = (args: unknown[]): boolean =>
@@ -58,9 +57,7 @@ function sendQueued(): void {
 function submit(wait: Wait, request: Request): void {
   calls[++made] = { wait, request, bytes: 0 };
   sendQueued();
-  if (sent === made || hasQueued) return;
-  hasQueued = true;
-  reportAtEnd(reportUnsent);
+  if (made - sent === 1) reportAtEnd(reportUnsent);
 }
 
 function refuse(wait: Wait, error: unknown): void {

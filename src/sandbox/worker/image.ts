@@ -5,10 +5,10 @@ import type { Snapshot } from "./memory.ts";
 import type { Roots, Value } from "./quickjs.ts";
 
 export const SEARCH_METHODS = ["indexOf", "includes"] as const;
-export const MESSENGERS = ["send", "ask", "end"] as const satisfies (keyof GuestImports)[];
+export const GUEST_IMPORTS = ["send", "ask", "end", "arrivals"] as const satisfies (keyof GuestImports)[];
 export const LENT = Object.keys(lent) as (keyof Lent)[];
 /** The VM knows a native function by its place in this list. */
-export const NATIVES = [...SEARCH_METHODS, ...MESSENGERS, "arrivals", ...LENT] as const;
+export const NATIVES = [...SEARCH_METHODS, ...GUEST_IMPORTS, ...LENT];
 
 export interface Image extends Roots {
   snapshot: Snapshot;

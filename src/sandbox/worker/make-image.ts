@@ -5,7 +5,7 @@ import { QuickJSFFI } from "@jitl/quickjs-wasmfile-release-sync/ffi";
 import { DEFAULT_LIMITS } from "../../limits.ts";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
-import { type Image, LENT, MESSENGERS, NATIVES, SEARCH_METHODS } from "./image.ts";
+import { GUEST_IMPORTS, type Image, LENT, NATIVES, SEARCH_METHODS } from "./image.ts";
 import { EngineMemory, findCollectorThreshold, findRandomSeed } from "./memory.ts";
 import { compileEngine, instantiate, MAX_ARGUMENTS, QuickJs, type Value } from "./quickjs.ts";
 
@@ -39,7 +39,7 @@ function addNatives(object: Value, names: readonly (typeof NATIVES)[number][]): 
   return object;
 }
 
-const imports = addNatives(ffi.QTS_NewObject(context), [...MESSENGERS, "arrivals"]);
+const imports = addNatives(ffi.QTS_NewObject(context), GUEST_IMPORTS);
 ffi.QTS_SetProp(context, imports, js.string("lent"), addNatives(ffi.QTS_NewObject(context), LENT));
 const guest = js.apply(js.evaluate(readFileSync(0, "utf8"), "guest"), [imports]);
 const exception = js.exceptionOf(guest);

@@ -1,4 +1,4 @@
-// The functions of the VM that run out here, in the order of `NATIVES`.
+// The functions of the VM that run out here.
 import type { JSValueConstPointer } from "@jitl/quickjs-ffi-types";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
@@ -6,16 +6,16 @@ import { unpack } from "../binary/unpack.ts";
 import type { GuestImports } from "../protocol.ts";
 import { errorInfo } from "../reply.ts";
 import { type Heap, NOT_PLAIN, VALUE_BYTES } from "./heap.ts";
-import { type Image, LENT, MESSENGERS, SEARCH_METHODS } from "./image.ts";
+import { type Image, LENT, NATIVES, type SEARCH_METHODS } from "./image.ts";
 import { lent } from "./lent.ts";
 import type { Native, QuickJs, Value } from "./quickjs.ts";
 import { TextSearch } from "./text-search.ts";
 
 /** Takes a packed message. Gives a packed answer, a number or nothing. */
 type Messenger = (message: Uint8Array) => Uint8Array | number | undefined;
-export type Messengers = Record<(typeof MESSENGERS)[number], Messenger> & Pick<GuestImports, "arrivals">;
+export type GuestHost = Record<"send" | "ask" | "end", Messenger> & Pick<GuestImports, "arrivals">;
 
-export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers: Messengers): Native[] {
+export function createNatives(js: QuickJs, heap: Heap, image: Image, host: GuestHost): Native[] {
   const [no, yes] = [js.ffi.QTS_GetFalse(), js.ffi.QTS_GetTrue()];
   const search = new TextSearch(heap);
   const toValue = (data: unknown): Value =>
@@ -62,10 +62,14 @@ export function createNatives(js: QuickJs, heap: Heap, image: Image, messengers:
     };
   }
 
-  return [
-    ...SEARCH_METHODS.map(searcher),
-    ...MESSENGERS.map((name) => messenger(messengers[name])),
-    lender(messengers.arrivals),
-    ...LENT.map((name) => lender(lent[name])),
-  ];
+  const byName: Record<string, Native> = {
+    indexOf: searcher("indexOf"),
+    includes: searcher("includes"),
+    send: messenger(host.send),
+    ask: messenger(host.ask),
+    end: messenger(host.end),
+    arrivals: lender(host.arrivals),
+    ...Object.fromEntries(LENT.map((name) => [name, lender(lent[name])])),
+  };
+  return NATIVES.map((name) => byName[name] as Native);
 }

@@ -4,10 +4,10 @@ import { type GuestExports, ReplyKind, SCRIPT_FILE } from "../protocol.ts";
 import { Heap } from "./heap.ts";
 import type { Image } from "./image.ts";
 import { EngineMemory } from "./memory.ts";
-import { createNatives, type Messengers } from "./natives.ts";
+import { createNatives, type GuestHost } from "./natives.ts";
 import { instantiate, QuickJs, type Value } from "./quickjs.ts";
 
-export interface VmHost extends Messengers {
+export interface VmHost extends GuestHost {
   shouldStop(): boolean;
 }
 
