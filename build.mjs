@@ -34,13 +34,13 @@ for (const file of existsSync("dist") ? readdirSync("dist") : []) if (file !== "
 async function vmImage() {
   const compile = async (file, options) =>
     (await build({ entryPoints: [file], bundle: true, write: false, ...options })).outputFiles[0].text;
-  const guest = await compile("src/sandbox/guest/main.ts", {
+  const guest = await compile("src/vm/guest/main.ts", {
     target: "es2024",
     minify: true,
     format: "iife",
     globalName: "guest",
   });
-  const maker = await compile("src/sandbox/worker/make-image.ts", forNode);
+  const maker = await compile("src/vm/worker/make-image.ts", forNode);
   const input = `(function (hostImports) { "use strict"; ${guest} return guest; })`;
   writeFileSync("dist/make-image.js", maker);
   writeFileSync(
@@ -54,7 +54,7 @@ await Promise.all([
   entry("extension", "src/pi/extension.ts"),
   entry("index", "src/index.ts"),
   entry("codemode", "src/cli/bin.ts"),
-  entry("worker", "src/sandbox/worker/main.ts"),
+  entry("worker", "src/vm/worker/main.ts"),
 ]);
 await vmImage();
 copyFileSync("src/pi/entry.ts", "dist/pi-entry.ts");

@@ -1,9 +1,10 @@
 // A tool would ignore a key that it does not declare, and the script would never know. Such keys are fixed or refused.
-import { isObject, type JsonObject } from "../json.ts";
-import { listSome } from "../text.ts";
+
+import type { ToolSpec } from "../api/tool.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { listSome, spelling } from "../base/text.ts";
 import { signatureOf } from "./declarations.ts";
-import { closest, spelling } from "./names.ts";
-import type { ToolSpec } from "./tool.ts";
+import { closest } from "./names.ts";
 
 const NAMED_KEYS = 5;
 const COMPOSITIONS = ["$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies", "patternProperties"];

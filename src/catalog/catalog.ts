@@ -1,9 +1,10 @@
 // An unchanging set of tools. Its lookup tables are built on first use and last as long as the set does.
-import { listSome } from "../text.ts";
+
+import type { ToolSpec } from "../api/tool.ts";
+import { listSome, spelling } from "../base/text.ts";
 import { groupByNamespace, type ToolGroup } from "./groups.ts";
-import { BUILTIN, closest, identifierOf, localName, namespaceSpellings, shortNames, spelling } from "./names.ts";
+import { BUILTIN, closest, identifierOf, localName, namespaceSpellings, shortNames } from "./names.ts";
 import { SearchIndex } from "./search/index.ts";
-import type { ToolSpec } from "./tool.ts";
 
 export class Catalog {
   readonly tools: readonly ToolSpec[];

@@ -1,8 +1,9 @@
 // Tools as TypeScript, at three lengths: a bare signature, a brief declaration for lists, and the full one.
-import { clip, oneLine } from "../text.ts";
+
+import { mcpPayloadSchema, type ToolSpec } from "../api/tool.ts";
+import { clip, oneLine } from "../base/text.ts";
 import { identifierOf } from "./names.ts";
 import { commentText, type Detail, typeOf } from "./schema-type.ts";
-import { mcpPayloadSchema, type ToolSpec } from "./tool.ts";
 
 const BARE: Detail = { depth: 2, noteChars: 0, enumValues: 8 };
 const BRIEF: Detail = { depth: 4, noteChars: 120, enumValues: 24 };

@@ -1,11 +1,11 @@
 // The tools as one script sees them: the catalog it began with, and the namespaces that were connecting then.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Limits, theLimit } from "../limits.ts";
-import { messageOf } from "../text.ts";
+import type { PendingNamespace, ToolSpec } from "../api/tool.ts";
+import { type Limits, theLimit } from "../base/limits.ts";
+import { messageOf, spelling } from "../base/text.ts";
 import { Catalog } from "./catalog.ts";
 import type { ToolGroup } from "./groups.ts";
-import { localName, namespaceSpellings, spelling } from "./names.ts";
-import type { PendingNamespace, ToolSpec } from "./tool.ts";
+import { localName, namespaceSpellings } from "./names.ts";
 
 export interface DirectorySource {
   catalog: Catalog;

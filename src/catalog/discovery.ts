@@ -1,8 +1,9 @@
 // The script's lookups: searchTools, describeTool, describeNamespace and api.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { isObject } from "../json.ts";
-import { type Limits, theLimit } from "../limits.ts";
-import { clip, listSome, oneLine, plural } from "../text.ts";
+import type { ToolSpec } from "../api/tool.ts";
+import { isObject } from "../base/json.ts";
+import { type Limits, theLimit } from "../base/limits.ts";
+import { clip, listSome, oneLine, plural } from "../base/text.ts";
 import {
   argumentsType,
   bareMember,
@@ -17,7 +18,6 @@ import type { Directory } from "./directory.ts";
 import type { ToolGroup } from "./groups.ts";
 import { BUILTIN, localName } from "./names.ts";
 import { commentText } from "./schema-type.ts";
-import type { ToolSpec } from "./tool.ts";
 
 const API_HITS = 6;
 const API_DETAILED_HITS = 2;

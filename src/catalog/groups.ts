@@ -1,5 +1,5 @@
+import type { Namespace, ToolSpec } from "../api/tool.ts";
 import { BUILTIN } from "./names.ts";
-import type { Namespace, ToolSpec } from "./tool.ts";
 
 export interface ToolGroup {
   namespace: Namespace;

@@ -1,6 +1,7 @@
 // The ways in which a script may spell a tool or a namespace.
 import { distance } from "fastest-levenshtein";
-import type { Namespace, ToolSpec } from "./tool.ts";
+import type { Namespace, ToolSpec } from "../api/tool.ts";
+import { spelling } from "../base/text.ts";
 
 /** The namespace of the tools that have none. */
 export const BUILTIN = "builtin";
@@ -8,9 +9,6 @@ const MAX_COMPARED_CHARS = 100;
 
 export const identifierOf = (name: string): string =>
   name.replace(/[^\p{ID_Continue}$]/gu, "_").replace(/^(?![\p{ID_Start}$_])/u, "_");
-
-/** A name without its case and punctuation. */
-export const spelling = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 const withoutMcp = (name: string): string => name.replace(/^mcp[_-]+/, "");
 

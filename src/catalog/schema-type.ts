@@ -1,6 +1,6 @@
 // JSON Schema to TypeScript. Schemas come from strangers: any value may stand anywhere, and no text may escape.
-import { isObject, type JsonObject } from "../json.ts";
-import { clip, oneLine } from "../text.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { clip, oneLine } from "../base/text.ts";
 import { arrayOf, propertyName } from "./shape.ts";
 
 export interface Detail {

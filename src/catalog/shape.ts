@@ -1,6 +1,6 @@
 // The TypeScript type of a value, with nothing of the value in it. The guest uses this too.
-import { type McpResult, payloadOf } from "../content.ts";
-import { isObject, type JsonObject } from "../json.ts";
+import { type McpResult, payloadOf } from "../base/content.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 
 const MAX_DEPTH = 4;
 const MAX_FIELDS = 30;

@@ -1,8 +1,9 @@
 // What every command starts with: the config, its servers, and a way to be told to stop.
-import { McpServers } from "../extensions/mcp/servers.ts";
-import { type Config, loadConfig } from "../standalone/config.ts";
-import type { CreateHostOptions } from "../standalone/create-host.ts";
-import { inert } from "../terminal.ts";
+
+import { inert } from "../base/terminal.ts";
+import { type Config, loadConfig } from "../core/config/config.ts";
+import type { CreateHostOptions } from "../core/create-host.ts";
+import { McpServers } from "../core/mcp/servers.ts";
 import type { Invocation } from "./usage.ts";
 
 export interface CommandContext {

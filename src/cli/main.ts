@@ -1,10 +1,10 @@
 // Reads the command line and hands over to one command. Each loads only its own code.
-import { DEFAULT_LIMITS } from "../limits.ts";
-import { PRODUCT } from "../product.ts";
-import { WorkerPool } from "../sandbox/pool.ts";
-import { UsageError } from "../standalone/text-file.ts";
-import { inert } from "../terminal.ts";
-import { messageOf } from "../text.ts";
+import { DEFAULT_LIMITS } from "../base/limits.ts";
+import { PRODUCT } from "../base/product.ts";
+import { inert } from "../base/terminal.ts";
+import { messageOf } from "../base/text.ts";
+import { UsageError } from "../core/config/text-file.ts";
+import { WorkerPool } from "../vm/pool.ts";
 import { HELP, parseInvocation } from "./usage.ts";
 
 async function main(): Promise<number> {
@@ -16,7 +16,7 @@ async function main(): Promise<number> {
   }
   const pool = new WorkerPool();
   // The worker starts on its own thread while this one loads the rest.
-  if (command === "run") pool.warm(DEFAULT_LIMITS.heapBytes);
+  if (command !== "tools") pool.warm(DEFAULT_LIMITS.heapBytes);
   const commands = {
     run: () => import("./run.ts"),
     serve: () => import("./serve/serve.ts"),

@@ -1,9 +1,9 @@
-import { textOf } from "../content.ts";
-import type { ToolResult } from "../core/extension-api.ts";
+import type { ToolResult } from "../api/extension.ts";
+import { textOf } from "../base/content.ts";
+import { inert } from "../base/terminal.ts";
+import { clip, count, oneLine, plural } from "../base/text.ts";
 import { type CodemodeDetails, callsIn } from "../extensions/codemode/details.ts";
-import { TOOL_NAME } from "../extensions/codemode/loadout.ts";
-import { inert } from "../terminal.ts";
-import { clip, count, oneLine, plural } from "../text.ts";
+import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
 
 /** One line about a partial result: a script's counts, or what a tool inside it says of its own progress. */
 export function progressText({ content, details }: ToolResult, toolName: string): string {

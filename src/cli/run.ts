@@ -1,14 +1,14 @@
 // `codemode run`: stdout gets the script's output and nothing else.
-import { textOf, textsOf } from "../content.ts";
+import { textOf, textsOf } from "../base/content.ts";
+import { inert } from "../base/terminal.ts";
+import { messageOf } from "../base/text.ts";
+import { readTextFile, UsageError } from "../core/config/text-file.ts";
+import { createHost } from "../core/create-host.ts";
 import type { CallResult } from "../core/host.ts";
 import { openSessionFile, type SessionFile } from "../core/session-file.ts";
 import type { CodemodeDetails } from "../extensions/codemode/details.ts";
-import { TOOL_NAME } from "../extensions/codemode/loadout.ts";
-import type { WorkerPool } from "../sandbox/pool.ts";
-import { createHost } from "../standalone/create-host.ts";
-import { readTextFile, UsageError } from "../standalone/text-file.ts";
-import { inert } from "../terminal.ts";
-import { messageOf } from "../text.ts";
+import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
+import type { WorkerPool } from "../vm/pool.ts";
 import { say, withServers } from "./context.ts";
 import { progressText } from "./progress.ts";
 import { StatusLine } from "./status-line.ts";
@@ -61,7 +61,15 @@ export default async function run(invocation: Invocation, pool: WorkerPool): Pro
       session: session?.log,
       hasWorkspaceTools: true,
       // A pipe has no context to fill, so output is cut only when the script or the config asks for that.
-      codemode: { pool, isOneShot: true, searchGraceMs: SEARCH_GRACE_MS, limits: { shownTokens: Infinity } },
+      codemode: {
+        pool,
+        defaults: {
+          isPlain: true,
+          needsServers: false,
+          searchGraceMs: SEARCH_GRACE_MS,
+          limits: { shownTokens: Infinity },
+        },
+      },
     });
     const result = await host.callTool(
       TOOL_NAME,

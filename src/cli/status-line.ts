@@ -1,8 +1,8 @@
 // What a person at a terminal sees on stderr while a script runs: one live line, and questions.
 import { createInterface } from "node:readline/promises";
+import { clip, duration } from "../base/text.ts";
 import { describeRequest } from "../core/approvals.ts";
 import type { Approver } from "../core/pipeline.ts";
-import { clip, duration } from "../text.ts";
 import { say } from "./context.ts";
 
 /** Quick scripts show nothing. */

@@ -1,13 +1,14 @@
 // `codemode tools`: what a script could call.
+
+import { readSettings } from "../base/settings.ts";
+import { inert } from "../base/terminal.ts";
+import { oneLine, plural } from "../base/text.ts";
 import { Catalog } from "../catalog/catalog.ts";
 import { Directory } from "../catalog/directory.ts";
 import { Discovery } from "../catalog/discovery.ts";
-import type { McpServer } from "../extensions/mcp/server.ts";
-import { namespaceOf } from "../extensions/mcp/tools.ts";
-import { readSettings } from "../settings.ts";
-import { createHost } from "../standalone/create-host.ts";
-import { inert } from "../terminal.ts";
-import { oneLine, plural } from "../text.ts";
+import { createHost } from "../core/create-host.ts";
+import type { McpServer } from "../core/mcp/server.ts";
+import { namespaceOf } from "../core/mcp/tools.ts";
 import { aborted, type CommandContext, withServers } from "./context.ts";
 import { StatusLine } from "./status-line.ts";
 import type { Invocation } from "./usage.ts";

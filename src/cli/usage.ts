@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { UsageError } from "../standalone/text-file.ts";
-import { messageOf } from "../text.ts";
+import { messageOf } from "../base/text.ts";
+import { UsageError } from "../core/config/text-file.ts";
 
 export const HELP = `Usage: codemode <command> [options]
 

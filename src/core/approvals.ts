@@ -1,8 +1,8 @@
 // A client approves `codemode` as a whole, so each call inside a script is judged here.
 import pLimit from "p-limit";
-import { escaped } from "../terminal.ts";
-import { clipMiddle, count } from "../text.ts";
-import { wildcardPattern } from "../wildcard.ts";
+import { escaped } from "../base/terminal.ts";
+import { clipMiddle, count } from "../base/text.ts";
+import { wildcardPattern } from "../base/wildcard.ts";
 import type { Host } from "./host.ts";
 import type { ApprovalRequest, ToolCallEvent } from "./pipeline.ts";
 import type { HostTool } from "./registry.ts";

@@ -1,8 +1,6 @@
 // A small Pi-style host for one session. It has no model: whoever embeds it sends the loadout and makes the calls.
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
-import type { Namespace, PendingNamespace } from "../catalog/tool.ts";
-import { CapturedTools } from "./captured-tools.ts";
 import type {
   CallOutcome,
   ExtensionApi,
@@ -11,7 +9,9 @@ import type {
   OnUpdate,
   ToolContext,
   ToolResult,
-} from "./extension-api.ts";
+} from "../api/extension.ts";
+import type { Namespace, PendingNamespace } from "../api/tool.ts";
+import { CapturedTools } from "./captured-tools.ts";
 import { NestedCallRecorder, type NestedCalls } from "./nested-tool-calls.ts";
 import { type Approver, type Hooks, notRun, runToolCall } from "./pipeline.ts";
 import { exposureOf, type HostTool, Registry, Snapshot } from "./registry.ts";

@@ -1,7 +1,8 @@
 // The record of the calls that a tool made while it ran. It is kept with the session and never sent to the model.
-import { textOf } from "../content.ts";
-import { head } from "../text.ts";
-import type { CallOutcome } from "./extension-api.ts";
+
+import type { CallOutcome } from "../api/extension.ts";
+import { textOf } from "../base/content.ts";
+import { head } from "../base/text.ts";
 
 const MAX_CALLS = 256;
 const MAX_ARGUMENT_BYTES = 8 * 1024;

@@ -1,8 +1,16 @@
 // The one path that every call takes, the model's and a script's alike: validate, ask the hooks, run, ask the hooks.
-import { textBlock } from "../content.ts";
-import type { JsonObject } from "../json.ts";
-import { messageOf } from "../text.ts";
-import type { CallOutcome, OnUpdate, ToolContext, ToolResult } from "./extension-api.ts";
+
+import {
+  CallFault,
+  type CallOutcome,
+  type Fault,
+  type OnUpdate,
+  type ToolContext,
+  type ToolResult,
+} from "../api/extension.ts";
+import { textBlock } from "../base/content.ts";
+import type { JsonObject } from "../base/json.ts";
+import { messageOf } from "../base/text.ts";
 import type { HostTool } from "./registry.ts";
 
 export interface ApprovalRequest {
@@ -90,9 +98,13 @@ export async function runToolCall(call: PipelineCall, hooks: Hooks): Promise<Cal
     return notRun(id, messageOf(error));
   }
   const startedAt = performance.now();
-  const asResult = (error: unknown) => errorResult(messageOf(error));
+  let fault: Fault | undefined;
+  const asResult = (error: unknown) => {
+    if (error instanceof CallFault) fault = error.fault;
+    return errorResult(messageOf(error));
+  };
   const ran = await (async () => tool.execute(id, event.input, signal, onUpdate, context))().catch(asResult);
   const durationMs = Math.round(performance.now() - startedAt);
   const result = await review(event, ran, hooks).catch(asResult);
-  return { toolCall: { id }, result, isError: result.isError === true, durationMs };
+  return { toolCall: { id }, result, isError: result.isError === true, durationMs, fault };
 }

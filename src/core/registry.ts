@@ -1,7 +1,8 @@
 // The tools of a host, and the namespaces whose tools are still to come.
-import type { PendingNamespace } from "../catalog/tool.ts";
-import type { JsonObject } from "../json.ts";
-import type { Exposure, ToolDefinition } from "./extension-api.ts";
+
+import type { Exposure, ToolDefinition } from "../api/extension.ts";
+import type { PendingNamespace } from "../api/tool.ts";
+import type { JsonObject } from "../base/json.ts";
 
 export interface HostTool<Args = JsonObject> extends ToolDefinition<Args> {
   /** Whether it runs without a grant, being unable to change or send out anything by itself. */

@@ -1,8 +1,8 @@
 // A session in a JSON Lines file: a header that states the format, then one entry on each line.
 import { randomUUID } from "node:crypto";
 import { appendFileSync, closeSync, fchmodSync, fstatSync, ftruncateSync, openSync, readFileSync } from "node:fs";
-import { isObject, tryParseJson } from "../json.ts";
-import type { SessionEntry } from "./extension-api.ts";
+import type { SessionEntry } from "../api/extension.ts";
+import { isObject, tryParseJson } from "../base/json.ts";
 import { SessionLog } from "./session-log.ts";
 
 const VERSION = 1;

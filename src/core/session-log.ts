@@ -1,6 +1,6 @@
 // A session as a tree of entries. The branch is the path from the leaf to the root, and new entries go under the leaf.
 import { randomUUID } from "node:crypto";
-import type { SessionEntry, SessionView } from "./extension-api.ts";
+import type { SessionEntry, SessionView } from "../api/extension.ts";
 
 export class SessionLog implements SessionView {
   readonly #id: string;

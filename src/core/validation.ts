@@ -1,5 +1,5 @@
 import { Check, Errors } from "typebox/schema";
-import { isObject } from "../json.ts";
+import { isObject } from "../base/json.ts";
 
 /** An unresolved `$ref` shows as `boolean`, and a `format` is only a hint. The tool itself can judge both. */
 const LEFT_TO_THE_TOOL = new Set(["boolean", "format"]);

@@ -1,8 +1,8 @@
 // Fits the codemode extension to Pi: its tools, its models, its terminal and its streaming.
 import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { ExtensionApi } from "../core/extension-api.ts";
+import type { ExtensionApi } from "../api/extension.ts";
 import { Codemode } from "../extensions/codemode/extension.ts";
-import { TOOL_NAME } from "../extensions/codemode/loadout.ts";
+import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
 import { piTools } from "./tools/index.ts";
 import type { Kit } from "./view/kit.ts";
 import { renderers } from "./view/renderers.ts";
@@ -43,9 +43,8 @@ function warmWhileStreaming(api: ExtensionAPI, codemode: Codemode): void {
 export const piExtension = (kit: Kit) => (api: ExtensionAPI) => {
   const codemode = new Codemode(api as ExtensionApi, {
     knowledge: piTools,
-    rehearses: true,
     modelsOf: (context) => (context as unknown as ExtensionContext).modelRegistry,
-    limits: { timeoutMs: Infinity },
+    defaults: { limits: { timeoutMs: Infinity } },
   });
   api.registerTool({
     ...(codemode.tool as unknown as ToolDefinition),
@@ -57,7 +56,7 @@ export const piExtension = (kit: Kit) => (api: ExtensionAPI) => {
   api.registerCommand(TOOL_NAME, {
     description: "Show codemode's totals, settings and store for this session",
     async handler(_args, { sessionManager, ui }) {
-      const store = (await codemode.engine()).storeSizes(sessionManager);
+      const store = (await codemode.runner()).storeSizes(sessionManager);
       ui.notify(statusReport(sessionManager.getBranch(), codemode.settings, codemode.declaredTokens, store), "info");
     },
   });

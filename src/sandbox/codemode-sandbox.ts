@@ -1,20 +1,20 @@
 // The sandbox for programs that bring their own tools and need no agent host.
 import pLimit from "p-limit";
+import { isMcpTool, type ToolSpec } from "../api/tool.ts";
+import type { JsonObject } from "../base/json.ts";
+import { DEFAULT_LIMITS, type Limits } from "../base/limits.ts";
+import { limitsSchema } from "../base/settings.ts";
 import { fitArguments } from "../catalog/arguments.ts";
 import { Catalog } from "../catalog/catalog.ts";
 import { Directory } from "../catalog/directory.ts";
 import { Discovery } from "../catalog/discovery.ts";
-import { isMcpTool, type ToolSpec } from "../catalog/tool.ts";
-import type { JsonObject } from "../json.ts";
-import { DEFAULT_LIMITS, type Limits } from "../limits.ts";
 import { readSource } from "../script/source.ts";
-import { limitsSchema } from "../settings.ts";
+import { WorkerPool } from "../vm/pool.ts";
+import { ReplyKind } from "../vm/protocol.ts";
+import { replyWith } from "../vm/reply.ts";
 import type { ScriptFailure } from "./failure.ts";
 import type { OutputItem } from "./output.ts";
-import { WorkerPool } from "./pool.ts";
 import { revive } from "./print.ts";
-import { ReplyKind } from "./protocol.ts";
-import { replyWith } from "./reply.ts";
 import { runScript } from "./run.ts";
 import { StoreContents, StoreDraft, type StoreWrites } from "./store.ts";
 

@@ -1,16 +1,17 @@
 // Why a script failed, in the words that the model reads.
+
+import type { McpResult } from "../base/content.ts";
+import { type Limits, theLimit } from "../base/limits.ts";
+import { count, plural } from "../base/text.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { explainMcpResult, shapeOf } from "../catalog/shape.ts";
-import type { McpResult } from "../content.ts";
-import { type Limits, theLimit } from "../limits.ts";
 import { excerptAt, lineAt } from "../script/excerpt.ts";
 import type { Mistake } from "../script/mistake.ts";
 import type { Program } from "../script/program.ts";
 import { explainRuntimeError } from "../script/runtime-advice.ts";
 import { forHostWith } from "../script/unavailable.ts";
-import { count, plural } from "../text.ts";
-import { type Ending, ReplyKind, type Report, SCRIPT_FILE } from "./protocol.ts";
-import { type Reply, valueIn } from "./reply.ts";
+import { type Ending, ReplyKind, type Report, SCRIPT_FILE } from "../vm/protocol.ts";
+import { type Reply, valueIn } from "../vm/reply.ts";
 
 export interface ScriptFailure {
   kind: "script" | "timeout" | "aborted" | "sandbox";

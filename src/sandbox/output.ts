@@ -1,5 +1,5 @@
-import type { ImageBlock } from "../content.ts";
-import { type Limits, theLimit } from "../limits.ts";
+import type { ImageBlock } from "../base/content.ts";
+import { type Limits, theLimit } from "../base/limits.ts";
 
 export type OutputItem = { type: "text"; text: string; console?: true } | ImageBlock;
 

@@ -1,7 +1,7 @@
 // Values as text: JSON wherever that says it all, and otherwise JSON with the rest written as what it is.
 import { format } from "node:util";
-import { isObject } from "../json.ts";
-import { type Printable, TAG, type Tagged } from "./protocol.ts";
+import { isObject } from "../base/json.ts";
+import { type Printable, TAG, type Tagged } from "../vm/protocol.ts";
 
 const isTagged = (tree: unknown): tree is Tagged => isObject(tree) && TAG in tree;
 

@@ -1,19 +1,17 @@
 // Runs one script: compiles it, serves what the guest asks for, and settles with a result however the script ends.
+
+import { toImageBlock } from "../base/images.ts";
+import { type Limits, theLimit } from "../base/limits.ts";
+import { count } from "../base/text.ts";
 import type { Directory } from "../catalog/directory.ts";
 import type { Discovery } from "../catalog/discovery.ts";
-import { toImageBlock } from "../images.ts";
-import { type Limits, theLimit } from "../limits.ts";
 import { SEARCH_ALIAS } from "../script/checks.ts";
 import { Mistake } from "../script/mistake.ts";
 import { CodemodeSourceError } from "../script/options.ts";
 import { compile, type Program } from "../script/program.ts";
 import type { ScriptSource } from "../script/source.ts";
-import { count } from "../text.ts";
-import { type FailureContext, failureOf, mistakeFailure, notesOf, outOfMemory, type ScriptFailure } from "./failure.ts";
-import { Link } from "./link.ts";
-import { Output, type OutputItem } from "./output.ts";
-import type { WorkerPool } from "./pool.ts";
-import { print, printLine } from "./print.ts";
+import { Link } from "../vm/link.ts";
+import type { WorkerPool } from "../vm/pool.ts";
 import {
   ANSWER_ID,
   type Answer,
@@ -23,8 +21,11 @@ import {
   type Question,
   ReplyKind,
   type ServiceName,
-} from "./protocol.ts";
-import { errorInfo, errorReply, type Reply, replyWith } from "./reply.ts";
+} from "../vm/protocol.ts";
+import { errorInfo, errorReply, type Reply, replyWith } from "../vm/reply.ts";
+import { type FailureContext, failureOf, mistakeFailure, notesOf, outOfMemory, type ScriptFailure } from "./failure.ts";
+import { Output, type OutputItem } from "./output.ts";
+import { print, printLine } from "./print.ts";
 import type { StoreDraft } from "./store.ts";
 
 /** Calls that the guest may have out beyond those that run, so that the host never waits for the next. */

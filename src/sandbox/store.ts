@@ -1,5 +1,5 @@
 // The key-value store as scripts see it. Values are held as JSON text, which is what the limits count.
-import { type Limits, theLimit } from "../limits.ts";
+import { type Limits, theLimit } from "../base/limits.ts";
 
 /** One script's changes, in the shape of a `codemode-store` session entry. */
 export interface StoreWrites {

@@ -1,4 +1,4 @@
-import { head } from "../text.ts";
+import { head } from "../base/text.ts";
 
 const EXCERPT_CHARS = 160;
 

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { tryParseJson } from "../json.ts";
-import { MAX_TIMER_MS } from "../limits.ts";
-import { clip } from "../text.ts";
+import { tryParseJson } from "../base/json.ts";
+import { MAX_TIMER_MS } from "../base/limits.ts";
+import { clip } from "../base/text.ts";
 
 /** The script's text cannot be used at all, so nothing has run. */
 export class CodemodeSourceError extends Error {

@@ -1,8 +1,8 @@
 // Explains the engine's terse errors with what the syntax tree and the tools' results can tell.
 import type { AnyNode } from "acorn";
+import { clip, oneLine } from "../base/text.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { closest } from "../catalog/names.ts";
-import { clip, oneLine } from "../text.ts";
 import { type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 import {
   HELPERS,

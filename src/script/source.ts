@@ -1,6 +1,6 @@
 // From the text that was submitted to the script in it. Wrappers are blanked, not cut, so every line keeps its number.
-import { isObject, tryParseJson } from "../json.ts";
-import { type Limits, theLimit } from "../limits.ts";
+import { isObject, tryParseJson } from "../base/json.ts";
+import { type Limits, theLimit } from "../base/limits.ts";
 import { badOptions, CodemodeSourceError, OPTIONS_COMMENT, parseOptions, type ScriptOptions } from "./options.ts";
 
 export interface ScriptSource {

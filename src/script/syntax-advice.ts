@@ -1,5 +1,5 @@
 // Guesses at what a script that does not parse was meant to be. Each rule gives advice or nothing.
-import { clip } from "../text.ts";
+import { clip } from "../base/text.ts";
 import { DATA_ADVICE, SHELL_ADVICE, SHELL_COMMAND } from "./unavailable.ts";
 
 interface Failure {

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratch } from "../../fixtures/scratch.js";
-import { loadConfig, parseConfig } from "../../src/standalone/config.ts";
-import { UsageError } from "../../src/standalone/text-file.ts";
+import { loadConfig, parseConfig } from "../../src/core/config/config.ts";
+import { UsageError } from "../../src/core/config/text-file.ts";
 import { runs } from "../support/runs.js";
 
 const variable = (name) => `\${${name}}`;

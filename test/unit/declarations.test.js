@@ -2,9 +2,9 @@ import { stripTypeScriptTypes } from "node:module";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { range } from "../../fixtures/tools.js";
+import { mcpResultSchema } from "../../src/api/tool.ts";
 import { argumentsType, bareMember, briefMember, declare, fullMember } from "../../src/catalog/declarations.ts";
 import { shapeOf } from "../../src/catalog/shape.ts";
-import { mcpResultSchema } from "../../src/catalog/tool.ts";
 import { runs } from "../support/runs.js";
 
 const object = (properties, more) => ({ type: "object", properties, ...more });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratch } from "../../fixtures/scratch.js";
-import { branchOf } from "../../src/core/extension-api.ts";
+import { branchOf } from "../../src/api/extension.ts";
 import { openSessionFile } from "../../src/core/session-file.ts";
 
 async function append(path, ...values) {

@@ -1,6 +1,8 @@
 // Ranks tools for a query. Each of its words scores by the best of the terms that it may stand for.
-import { localName, spelling } from "../names.ts";
-import type { ToolSpec } from "../tool.ts";
+
+import type { ToolSpec } from "../../api/tool.ts";
+import { spelling } from "../../base/text.ts";
+import { localName } from "../names.ts";
 import { type Posting, postingsOf } from "./postings.ts";
 import { isStopWord, stemOf, wordsOf } from "./terms.ts";
 import { Vocabulary } from "./vocabulary.ts";

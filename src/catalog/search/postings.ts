@@ -1,8 +1,8 @@
 // Scores every term of every tool with BM25 over weighted fields.
 import createEngine from "wink-bm25-text-search";
-import { isObject } from "../../json.ts";
+import type { ToolSpec } from "../../api/tool.ts";
+import { isObject } from "../../base/json.ts";
 import { localName } from "../names.ts";
-import type { ToolSpec } from "../tool.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 const FIELD_WEIGHTS = { name: 4, summary: 1, description: 1, namespace: 4, about: 0.15, parameters: 0.3 };

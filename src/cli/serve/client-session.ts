@@ -7,15 +7,15 @@ import {
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
-import type { ToolResult } from "../../core/extension-api.ts";
+import type { ToolResult } from "../../api/extension.ts";
+import { isObject } from "../../base/json.ts";
+import { PRODUCT } from "../../base/product.ts";
+import { readSettings } from "../../base/settings.ts";
+import { createHost } from "../../core/create-host.ts";
 import type { CallOptions, Host } from "../../core/host.ts";
 import { SessionLog } from "../../core/session-log.ts";
-import { TOOL_NAME } from "../../extensions/codemode/loadout.ts";
-import { isObject } from "../../json.ts";
-import { PRODUCT } from "../../product.ts";
-import type { WorkerPool } from "../../sandbox/pool.ts";
-import { readSettings } from "../../settings.ts";
-import { createHost } from "../../standalone/create-host.ts";
+import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
+import type { WorkerPool } from "../../vm/pool.ts";
 import type { CommandContext } from "../context.ts";
 import { progressText } from "../progress.ts";
 import { askDuringCall, ParkedCalls } from "./elicitation.ts";
@@ -26,7 +26,6 @@ const LIST_WAIT_MS = { brief: 2000, long: 10_000 };
 export interface SessionOptions {
   /** False for requests that belong to no session, which share one host and must leave nothing in it. */
   isKept: boolean;
-  rehearses: boolean;
 }
 
 function reportProgress(
@@ -50,7 +49,7 @@ export class ClientSession {
   readonly #parked = new ParkedCalls();
   #announced: string | undefined;
 
-  constructor(context: CommandContext, pool: WorkerPool, { isKept, rehearses }: SessionOptions) {
+  constructor(context: CommandContext, pool: WorkerPool, { isKept }: SessionOptions) {
     const { config, hostOptions } = context;
     const session = isKept ? new SessionLog() : undefined;
     const declaresTools = config.servers.some(({ exposure, toolExposure = {} }) =>
@@ -63,12 +62,10 @@ export class ClientSession {
       session,
       keepsHistory: false,
       keepsGrants: isKept,
-      codemode: { pool, rehearses },
+      codemode: { pool },
     });
     this.#listWaitMs =
-      declaresTools || readSettings(config.codemode).settings.profile === "strict"
-        ? LIST_WAIT_MS.long
-        : LIST_WAIT_MS.brief;
+      declaresTools || readSettings(config.codemode).settings.needsServers ? LIST_WAIT_MS.long : LIST_WAIT_MS.brief;
   }
 
   /** Calls `notify` whenever the tool list that the client was given is no longer true. */

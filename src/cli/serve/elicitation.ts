@@ -8,11 +8,11 @@ import {
   inputResponse,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { textBlock } from "../../content.ts";
+import { textBlock } from "../../base/content.ts";
+import { MAX_TIMER_MS } from "../../base/limits.ts";
 import { describeRequest } from "../../core/approvals.ts";
 import type { CallOptions } from "../../core/host.ts";
 import type { ApprovalRequest, Approver, Decision } from "../../core/pipeline.ts";
-import { MAX_TIMER_MS } from "../../limits.ts";
 
 /** How long a call is kept for a client that was asked and has not come back. */
 const PARKED_MS = 30 * 60_000;

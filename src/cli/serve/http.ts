@@ -9,8 +9,8 @@ import {
   isLegacyRequest,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import type { WorkerPool } from "../../sandbox/pool.ts";
-import { UsageError } from "../../standalone/text-file.ts";
+import { UsageError } from "../../core/config/text-file.ts";
+import type { WorkerPool } from "../../vm/pool.ts";
 import { aborted, type CommandContext, say } from "../context.ts";
 import { ClientSession } from "./client-session.ts";
 
@@ -67,9 +67,9 @@ class Sessions {
 export async function serveHttp(port: number, context: CommandContext, pool: WorkerPool): Promise<void> {
   const given = process.env.CODEMODE_TOKEN?.trim();
   const token = given || randomBytes(24).toString("base64url");
-  const shared = new ClientSession(context, pool, { isKept: false, rehearses: true });
+  const shared = new ClientSession(context, pool, { isKept: false });
   const stateless = createMcpHandler(({ era }) => shared.createServer(era), { legacy: "reject" });
-  const sessions = new Sessions(() => new ClientSession(context, pool, { isKept: true, rehearses: false }));
+  const sessions = new Sessions(() => new ClientSession(context, pool, { isKept: true }));
   shared.onListChanged(() => stateless.notify.toolsChanged());
 
   const handle = toNodeHandler({

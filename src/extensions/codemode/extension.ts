@@ -1,23 +1,19 @@
-// The codemode extension, as every host loads it. It holds only what start-up needs: the engine loads on first use.
-import { identifierOf } from "../../catalog/names.ts";
-import type { Namespace, ToolSpec } from "../../catalog/tool.ts";
-import type { ExtensionApi, Loadout, LoadoutChanges, ToolDefinition } from "../../core/extension-api.ts";
-import type { Limits } from "../../limits.ts";
-import { WorkerPool } from "../../sandbox/pool.ts";
-import { readSettings, type Settings } from "../../settings.ts";
-import type { Engine, EngineOptions } from "./engine.ts";
-import { describeCodemode, promptSection, scriptCallNote, TOOL_NAME } from "./loadout.ts";
-import type { Rehearsal } from "./rehearsal.ts";
+// The codemode extension, as every host loads it. It holds only what start-up needs: the runner loads on first use.
 
-export interface CodemodeOptions extends EngineOptions {
-  /** The host's own defaults, under the profile and the user's settings. */
-  limits?: Partial<Limits>;
+import type { ExtensionApi, Loadout, LoadoutChanges, ToolDefinition } from "../../api/extension.ts";
+import type { Namespace, ToolSpec } from "../../api/tool.ts";
+import { type HostDefaults, readSettings, type Settings } from "../../base/settings.ts";
+import { identifierOf } from "../../catalog/names.ts";
+import { WorkerPool } from "../../vm/pool.ts";
+import { describeCodemode, promptSection, scriptCallNote, TOOL_NAME } from "./prompt/texts.ts";
+import type { RunnerOptions, ScriptRunner } from "./script-runner.ts";
+
+export interface CodemodeOptions extends RunnerOptions {
+  defaults?: HostDefaults;
   /** Workers to share with other sessions. Whoever passes them closes them. */
   pool?: WorkerPool;
   /** Namespaces that the host lists in a section of its own. */
   isListedElsewhere?(namespace: Namespace): boolean;
-  /** Whether to get the code compiled ahead of real scripts. That pays in a process that goes on to run many. */
-  rehearses?: boolean;
 }
 
 export class Codemode {
@@ -26,9 +22,8 @@ export class Codemode {
   readonly #api: ExtensionApi;
   readonly #options: CodemodeOptions;
   readonly #pool: WorkerPool;
-  #engine: Engine | undefined;
-  #rehearsal: Rehearsal | undefined;
-  #loading: Promise<Engine> | undefined;
+  #runner: ScriptRunner | undefined;
+  #loading: Promise<ScriptRunner> | undefined;
   #settings: ({ json: string | undefined } & ReturnType<typeof readSettings>) | undefined;
   /** The direct tools that the prompt section declares. Only those may be kept from the model. */
   #inSection: Set<string> | undefined;
@@ -40,7 +35,7 @@ export class Codemode {
     this.tool = {
       name: TOOL_NAME,
       label: TOOL_NAME,
-      description: describeCodemode({ profile: "default" }, !!options.modelsOf),
+      description: describeCodemode(readSettings({}, options.defaults).settings, !!options.modelsOf),
       promptSnippet: "Batch, chain and filter tool calls in a script",
       parameters: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
       exposure: "model-only",
@@ -51,10 +46,9 @@ export class Codemode {
         return `Only a ${TOOL_NAME} script can call ${name}: await tools.${identifierOf(name)}(args)`;
       },
       execute: async (id, { code }, signal, onUpdate, context) => {
-        if (!this.#engine) this.warm();
-        const engine = this.#engine ?? (await this.engine());
-        const run = () => engine.execute({ id, code, settings: this.settings, signal, onUpdate, context });
-        return this.#rehearsal ? this.#rehearsal.giveWay(run) : run();
+        if (!this.#runner) this.warm();
+        const runner = this.#runner ?? (await this.runner());
+        return runner.execute({ id, code, settings: this.settings, signal, onUpdate, context });
       },
     };
     api.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {
@@ -63,10 +57,9 @@ export class Codemode {
       if (section) sections[TOOL_NAME] = section;
       else delete sections[TOOL_NAME];
     });
-    api.on("tool_execution_end", (event) => this.#engine?.observe(event));
+    api.on("tool_execution_end", (event) => this.#runner?.observe(event));
     api.on("session_shutdown", async () => {
       await this.#loading?.catch(() => {});
-      this.#rehearsal?.stop();
       if (!options.pool) await this.#pool.close();
     });
   }
@@ -84,22 +77,20 @@ export class Codemode {
   warm(scripts = 1): void {
     this.#pool.warm(this.settings.limits.heapBytes, scripts);
     // If loading fails, the script that needs it reports that.
-    this.engine().catch(() => {});
+    this.runner().catch(() => {});
   }
 
-  engine(): Promise<Engine> {
-    this.#loading ??= import("./runtime.ts").then(({ Engine, Rehearsal }) => {
-      this.#engine = new Engine(this.#api, this.#pool, this.#options);
-      if (this.#options.rehearses) this.#rehearsal = new Rehearsal();
-      void this.#rehearsal?.run(this.#pool, this.settings);
-      return this.#engine;
+  runner(): Promise<ScriptRunner> {
+    this.#loading ??= import("./script-runner.ts").then(({ ScriptRunner }) => {
+      this.#runner = new ScriptRunner(this.#api, this.#pool, this.#options);
+      return this.#runner;
     });
     return this.#loading;
   }
 
   /** For effects that no tool call shows, such as a command that the user runs. */
   noteOutsideEffect(): void {
-    this.#engine?.noteOutsideEffect();
+    this.#runner?.noteOutsideEffect();
   }
 
   /** How much of `inlineBudget` the declarations in the prompt take. */
@@ -153,7 +144,7 @@ export class Codemode {
     const given = this.#api.getSettings().codemode;
     const json = JSON.stringify(given);
     if (!this.#settings || this.#settings.json !== json)
-      this.#settings = { json, ...readSettings(given, this.#options.limits) };
+      this.#settings = { json, ...readSettings(given, this.#options.defaults) };
     return this.#settings;
   }
 }

@@ -1,6 +1,6 @@
 // The store of a session: the `codemode-store` entries on its branch. Only entries that are new get replayed.
-import { branchOf, type SessionEntry, type SessionView } from "../../core/extension-api.ts";
-import { isObject } from "../../json.ts";
+import { branchOf, type SessionEntry, type SessionView } from "../../api/extension.ts";
+import { isObject } from "../../base/json.ts";
 import { StoreContents, type StoreWrites } from "../../sandbox/store.ts";
 
 export const STORE_ENTRY = "codemode-store";

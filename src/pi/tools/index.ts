@@ -2,32 +2,32 @@
 // It goes by a tool's name and by what its result reports, so it also holds for a tool that an extension wraps.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { ToolSpec } from "../../catalog/tool.ts";
+import type { ToolSpec } from "../../api/tool.ts";
+import { isObject } from "../../base/json.ts";
 import {
   detailsOf,
   type Fetched,
-  fetchPlain,
   type ToolCall,
   type ToolKnowledge,
-  valueOfOutcome,
-} from "../../extensions/codemode/knowledge.ts";
-import { isObject } from "../../json.ts";
+} from "../../extensions/codemode/calls/knowledge.ts";
+import { faultIn } from "./errors.ts";
 import { fetchListing, LISTINGS } from "./listings.ts";
+import { fetchWhole, wholeValueOf } from "./plain.ts";
 import { fetchFile } from "./read.ts";
 import { fetchCommand } from "./shell.ts";
 
 async function fetchEdit({ tool, args, execute }: ToolCall): Promise<Fetched> {
   const outcome = await execute(args);
   const { diff } = detailsOf(outcome);
-  if (typeof diff !== "string") return valueOfOutcome(tool, outcome);
+  if (typeof diff !== "string") return wholeValueOf(tool, outcome);
   const marked = (sign: string) => diff.split("\n").filter((line) => line.startsWith(sign)).length;
-  return { ...valueOfOutcome(tool, outcome), facts: { diff, lines: { added: marked("+"), removed: marked("-") } } };
+  return { ...wholeValueOf(tool, outcome), facts: { diff, lines: { added: marked("+"), removed: marked("-") } } };
 }
 
 async function fetchWrite(call: ToolCall): Promise<Fetched> {
   const { content } = call.args;
   return {
-    ...(await fetchPlain(call)),
+    ...(await fetchWhole(call)),
     facts: typeof content === "string" ? { bytes: Buffer.byteLength(content) } : {},
   };
 }
@@ -57,6 +57,8 @@ function forScripts(tool: ToolSpec): ToolSpec {
     FETCHERS.get(tool.name) === fetchCommand && JSON.stringify(tool.outputSchema ?? {}).includes('"exit_code"');
   return {
     ...tool,
+    annotations:
+      tool.name === "read" || tool.name in LISTINGS ? { ...tool.annotations, readOnlyHint: true } : tool.annotations,
     description: [...(sentences ?? []), ...(isListing ? ['Gives a row on each line, or "".'] : [])].join(" "),
     parameters: isListing
       ? {
@@ -70,7 +72,8 @@ function forScripts(tool: ToolSpec): ToolSpec {
 
 export const piTools: ToolKnowledge = {
   forScripts,
-  fetch: (call) => FETCHERS.get(call.tool.name)?.(call),
+  fetch: (call) => (FETCHERS.get(call.tool.name) ?? fetchWhole)(call),
+  faultIn,
   fileOf(name, { path, content }, cwd) {
     if (typeof path !== "string" || (name !== "read" && name !== "write")) return undefined;
     const file = { path: resolve(cwd, path.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir)) };

@@ -1,6 +1,7 @@
 // Pi's `grep`, `find` and `ls` stop at a default number of rows, and say "nothing found" in words.
-import { textsOf } from "../../content.ts";
-import { detailsOf, type Fetched, type ToolCall, valueOfOutcome } from "../../extensions/codemode/knowledge.ts";
+import { textsOf } from "../../base/content.ts";
+import { detailsOf, type Fetched, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { wholeValueOf } from "./plain.ts";
 import { cutIn } from "./truncation.ts";
 
 export const LISTINGS = {
@@ -26,7 +27,7 @@ export async function fetchListing({ tool, args, execute }: ToolCall): Promise<F
     args.limit == null && limitSchema ? { ...args, limit: limitSchema.maximum ?? ALL_ROWS } : args,
   );
   if (outcome.isError || (tool.outputSchema && outcome.result.structuredContent !== undefined))
-    return valueOfOutcome(tool, outcome);
+    return wholeValueOf(tool, outcome);
 
   const details = detailsOf(outcome);
   const viaShell = `run ${command} with tools.bash, whose output is whole`;

@@ -1,9 +1,11 @@
 // Pi's `read` gives 2,000 lines or 50 KB at a time, and a notice. This puts the pages back together.
-import { textsOf } from "../../content.ts";
-import type { CallOutcome } from "../../core/extension-api.ts";
-import { errorOf, type Fetched, type ToolCall, valueOfOutcome } from "../../extensions/codemode/knowledge.ts";
-import { isObject } from "../../json.ts";
-import { theLimit } from "../../limits.ts";
+
+import type { CallOutcome } from "../../api/extension.ts";
+import { textsOf } from "../../base/content.ts";
+import { isObject } from "../../base/json.ts";
+import { theLimit } from "../../base/limits.ts";
+import { errorOf, type Fetched, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { wholeValueOf } from "./plain.ts";
 import { cutIn } from "./truncation.ts";
 
 const PAGE_NOTICE = /^\n\n\[Showing lines \d+-\d+ of \d+[^\n]*\. Use offset=(\d+) to continue\.\]/;
@@ -52,7 +54,7 @@ export async function fetchFile({ tool, args, limits, execute }: ToolCall): Prom
   // Another extension's tool that only shares the name.
   const { structuredContent } = outcome.result;
   if (typeof structuredContent === "object" && !(isObject(structuredContent) && structuredContent.type === "image"))
-    return valueOfOutcome(tool, outcome);
+    return wholeValueOf(tool, outcome);
   const image = imageIn(outcome, path);
   if (image) return { value: image };
 

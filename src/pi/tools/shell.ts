@@ -1,15 +1,11 @@
 // Pi's `bash` gives a script up to 1 MiB, and leaves longer output in a file.
-import { textsOf } from "../../content.ts";
-import type { CallOutcome } from "../../core/extension-api.ts";
-import {
-  errorOf,
-  type Fetched,
-  reportsCut,
-  type ToolCall,
-  valueOfOutcome,
-} from "../../extensions/codemode/knowledge.ts";
-import { isObject } from "../../json.ts";
-import { theLimit } from "../../limits.ts";
+
+import type { CallOutcome } from "../../api/extension.ts";
+import { textsOf } from "../../base/content.ts";
+import { isObject } from "../../base/json.ts";
+import { theLimit } from "../../base/limits.ts";
+import { errorOf, type Fetched, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { reportsCut, wholeValueOf } from "./plain.ts";
 import { readSpill } from "./spill.ts";
 
 interface CommandResult {
@@ -69,7 +65,7 @@ export async function fetchCommand(call: ToolCall): Promise<Fetched> {
   const { structuredContent } = outcome.result;
   const isPisShape =
     structuredContent === undefined || (isObject(structuredContent) && "exit_code" in structuredContent);
-  if (!call.tool.outputSchema || !isPisShape) return valueOfOutcome(call.tool, outcome);
+  if (!call.tool.outputSchema || !isPisShape) return wholeValueOf(call.tool, outcome);
   const first = resultIn(outcome);
   const value = first.truncated ? await completed(first, call) : first;
   return {

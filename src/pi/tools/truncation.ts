@@ -1,5 +1,5 @@
-import type { CallOutcome } from "../../core/extension-api.ts";
-import { detailsOf } from "../../extensions/codemode/knowledge.ts";
+import type { CallOutcome } from "../../api/extension.ts";
+import { detailsOf } from "../../extensions/codemode/calls/knowledge.ts";
 
 /** Pi's account of a cut. Its `content` is left out on purpose: that is the text from before hooks changed it. */
 export interface Truncation {

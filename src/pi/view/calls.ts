@@ -1,4 +1,7 @@
 // The calls: a row for each while they are few, and counts by tool around those that need a look when they are many.
+
+import { isObject, tryParseJson } from "../../base/json.ts";
+import { compact, count, duration, oneLine, plural } from "../../base/text.ts";
 import {
   type CallRow,
   type CallStatus,
@@ -6,8 +9,6 @@ import {
   callsIn,
   type ToolTally,
 } from "../../extensions/codemode/details.ts";
-import { isObject, tryParseJson } from "../../json.ts";
-import { compact, count, duration, oneLine, plural } from "../../text.ts";
 import { type Canvas, displayed, fit, moreLine, paragraph } from "./kit.ts";
 
 const PREVIEW_ROWS = 8;

@@ -1,7 +1,7 @@
 import type * as agent from "@earendil-works/pi-coding-agent";
 import type * as tui from "@earendil-works/pi-tui";
-import { inert } from "../../terminal.ts";
-import { count } from "../../text.ts";
+import { inert } from "../../base/terminal.ts";
+import { count } from "../../base/text.ts";
 
 /** The parts of Pi that the view draws with. entry.ts passes them in. */
 export type Kit = Pick<typeof agent, "highlightCode" | "renderDiff"> &

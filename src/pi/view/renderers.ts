@@ -1,8 +1,8 @@
 // Connects the view's drawing functions to Pi's components.
 import type { Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
+import { isObject } from "../../base/json.ts";
 import type { CodemodeDetails } from "../../extensions/codemode/details.ts";
-import { isObject } from "../../json.ts";
 import type { Canvas, Kit } from "./kit.ts";
 import { resultLines } from "./result.ts";
 import { scriptLines } from "./script.ts";

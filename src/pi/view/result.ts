@@ -1,7 +1,7 @@
 // What a script did: its calls, its output, why it failed, and a footer of totals.
-import { textOf, textsOf } from "../../content.ts";
+import { textOf, textsOf } from "../../base/content.ts";
+import { compact, duration, head, plural } from "../../base/text.ts";
 import type { CodemodeDetails } from "../../extensions/codemode/details.ts";
-import { compact, duration, head, plural } from "../../text.ts";
 import { callLines, dollars, totalCalls } from "./calls.ts";
 import { type Canvas, moreLine, paragraph } from "./kit.ts";
 

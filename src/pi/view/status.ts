@@ -1,10 +1,10 @@
 // The text of the /codemode command.
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Settings } from "../../base/settings.ts";
+import { inert } from "../../base/terminal.ts";
+import { clip, compact, count, oneLine, plural } from "../../base/text.ts";
 import type { CodemodeDetails } from "../../extensions/codemode/details.ts";
-import { TOOL_NAME } from "../../extensions/codemode/loadout.ts";
-import type { Settings } from "../../settings.ts";
-import { inert } from "../../terminal.ts";
-import { clip, compact, count, oneLine, plural } from "../../text.ts";
+import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
 import { totalCalls } from "./calls.ts";
 
 const MAX_LISTED_KEYS = 20;

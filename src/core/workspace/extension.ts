@@ -1,0 +1,62 @@
+// Read-only file tools for `codemode run`, with the arguments of Pi's. The code behind each loads when it is called.
+import { textBlock } from "../../base/content.ts";
+import type { Limits } from "../../base/limits.ts";
+import type { Host } from "../host.ts";
+import type { HostTool } from "../registry.ts";
+import type { GrepArgs } from "./grep.ts";
+import type { ReadArgs } from "./read.ts";
+import { joinRows } from "./rows.ts";
+
+const LISTINGS = { ls: () => import("./ls.ts"), find: () => import("./find.ts"), grep: () => import("./grep.ts") };
+
+const text = { type: "string" };
+const flag = { type: "boolean" };
+const atLeast = (minimum: number) => ({ type: "integer", minimum });
+const parameters = (properties: object, ...required: string[]) => ({ type: "object", properties, required });
+const readOnly = { isHarmless: true, annotations: { readOnlyHint: true, openWorldHint: false } };
+
+export function addWorkspaceTools(host: Host, limits: Limits): void {
+  host.registerTool<ReadArgs>({
+    ...readOnly,
+    name: "read",
+    description: "Read a file in the current folder: all of it, or `limit` lines from line `offset`.",
+    parameters: parameters({ path: text, offset: atLeast(0), limit: atLeast(1) }, "path"),
+    outputSchema: {
+      anyOf: [text, parameters({ type: { const: "image" }, data: text, mimeType: text }, "type", "data", "mimeType")],
+    },
+    async execute(_id, args, _signal, _onUpdate, { cwd }) {
+      const value = await (await import("./read.ts")).read(args, cwd, limits);
+      return { content: [typeof value === "string" ? textBlock(value) : value], structuredContent: value };
+    },
+  });
+
+  const listing = (
+    name: keyof typeof LISTINGS,
+    description: string,
+    properties: object,
+  ): HostTool<GrepArgs & { limit?: number }> => ({
+    ...readOnly,
+    name,
+    description: `${description} Gives a row on each line, or "".`,
+    parameters: parameters({ ...properties, path: text, limit: atLeast(1) }, ...(name === "ls" ? [] : ["pattern"])),
+    async execute(_id, args, signal, _onUpdate, { cwd }) {
+      const rows = (await LISTINGS[name]()).default(args, cwd, signal);
+      return { content: [textBlock(await joinRows(rows, args.limit, limits, signal))] };
+    },
+  });
+  host.registerTool(listing("ls", "List a folder. A folder's name ends in /.", {}));
+  host.registerTool(listing("find", "Find paths by glob, from `path`. Follows .gitignore.", { pattern: text }));
+  host.registerTool(
+    listing(
+      "grep",
+      "Search files with a JavaScript regular expression, as `path:line: text`. Follows .gitignore and skips binary files.",
+      {
+        pattern: text,
+        glob: text,
+        ignoreCase: flag,
+        literal: flag,
+        context: atLeast(0),
+      },
+    ),
+  );
+}

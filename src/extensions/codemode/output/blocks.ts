@@ -1,0 +1,130 @@
+// Lays a script's output out as content blocks, within the budget, and saves what the blocks cannot hold.
+import { randomUUID } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type ContentBlock, type ImageBlock, textBlock } from "../../../base/content.ts";
+import { CHARS_PER_TOKEN, type Limits, theLimit, tokensIn } from "../../../base/limits.ts";
+import { count, messageOf, plural } from "../../../base/text.ts";
+import type { OutputItem } from "../../../sandbox/output.ts";
+import { type Budgeted, fitsIn, shareOut } from "./budget.ts";
+
+export interface LayoutOptions {
+  limits: Limits;
+  tokens: number;
+  /** Text in the order printed, with nothing around it: for a terminal or a pipe rather than a model. */
+  isPlain: boolean;
+  savesFiles: boolean;
+}
+
+export interface Layout {
+  content: ContentBlock[];
+  notes: string[];
+  fullOutputPath?: string;
+}
+
+interface Piece extends Budgeted {
+  /** Its place among the output's items. */
+  position: number;
+  heading: string;
+  isConsole: boolean;
+}
+
+async function save(data: string | Buffer, extension: string): Promise<{ path?: string; text: string }> {
+  const path = join(tmpdir(), `codemode-${randomUUID().slice(-12)}.${extension}`);
+  try {
+    await writeFile(path, data, { mode: 0o600, flag: "wx" });
+    return { path, text: `saved to ${path}` };
+  } catch (error) {
+    return { text: `could not be saved: ${messageOf(error)}` };
+  }
+}
+
+/** Providers join blocks in their own ways, so Pi's headings tell a model where one item ends. */
+function piecesOf(output: OutputItem[], isPlain: boolean, withHeadings: boolean): Piece[] {
+  const total = output.filter((item) => item.type === "text" && !item.console).length;
+  const pieces: Piece[] = [];
+  let number = 0;
+  for (const [position, item] of output.entries()) {
+    if (item.type !== "text") continue;
+    const heading = !item.console && withHeadings && total > 1 ? `==> text ${++number}/${total} <==\n` : "";
+    const overhead = heading.length + (pieces.length > 0 ? 1 : 0);
+    pieces.push({ text: item.text.toWellFormed(), overhead, position, heading, isConsole: !!item.console && !isPlain });
+  }
+  return pieces;
+}
+
+const bytesOf = (pieces: Piece[]): number =>
+  pieces.reduce((sum, { text, overhead }) => sum + Buffer.byteLength(text) + overhead, 0);
+
+function fitText(
+  output: OutputItem[],
+  { tokens, limits, isPlain }: LayoutOptions,
+): { pieces: Piece[]; whole?: string } {
+  let chars = tokens * CHARS_PER_TOKEN;
+  const fits = (pieces: Piece[]) =>
+    fitsIn(pieces, chars) && (limits.shownBytes === Infinity || bytesOf(pieces) <= limits.shownBytes);
+  let all = piecesOf(output, isPlain, !isPlain);
+  // Items of one line each need no headings, which would otherwise crowd them out.
+  if (!fits(all) && all.every(({ text }) => text.length < 200 && !text.includes("\n")))
+    all = piecesOf(output, isPlain, false);
+  if (fits(all)) return { pieces: all };
+  for (chars = Math.min(chars, limits.shownBytes); ; ) {
+    const pieces = shareOut(all, chars);
+    const bytes = bytesOf(pieces);
+    if (bytes <= limits.shownBytes || chars === 0) return { pieces, whole: all.map(({ text }) => text).join("\n") };
+    chars = Math.floor((chars * limits.shownBytes) / bytes);
+  }
+}
+
+/** A model cannot reach an image's bytes, so each one comes after the path of a copy. */
+async function placeImages(output: OutputItem[], { limits, savesFiles }: LayoutOptions, notes: string[]) {
+  const placed: { position: number; blocks: ContentBlock[] }[] = [];
+  const saved = new Map<string, string>();
+  let [bytes, omitted] = [0, 0];
+  const label = async ({ data, mimeType }: ImageBlock) => {
+    if (!saved.has(data))
+      saved.set(data, (await save(Buffer.from(data, "base64"), mimeType.slice("image/".length))).text);
+    return textBlock(`[Image ${saved.get(data)} (${mimeType})]`);
+  };
+  for (const [position, item] of output.entries()) {
+    if (item.type !== "image") continue;
+    const size = Buffer.byteLength(item.data, "base64");
+    if (bytes + size > limits.imageBytes) omitted++;
+    else {
+      bytes += size;
+      placed.push({ position, blocks: savesFiles ? [await label(item), item] : [item] });
+    }
+  }
+  if (omitted > 0) notes.push(`${plural(omitted, "image")} omitted, over ${theLimit(limits, "imageBytes", "bytes")}.`);
+  return placed;
+}
+
+function joinText(blocks: ContentBlock[]): ContentBlock[] {
+  const joined: ContentBlock[] = [];
+  for (const block of blocks) {
+    const last = joined.at(-1);
+    if (block.type === "text" && last?.type === "text") last.text += `\n${block.text}`;
+    else joined.push({ ...block });
+  }
+  return joined;
+}
+
+export async function layOut(output: OutputItem[], options: LayoutOptions): Promise<Layout> {
+  const notes: string[] = [];
+  const { pieces, whole } = fitText(output, options);
+  const file = whole !== undefined && options.savesFiles ? await save(whole, "txt") : undefined;
+  if (whole !== undefined) {
+    const size = `The output was ${count(tokensIn(whole.length))} tokens and was truncated.`;
+    notes.push(file ? `${size} All of it ${file.path ? "is " : ""}${file.text}` : `${size} Print less.`);
+  }
+  const texts = pieces
+    .filter(({ isConsole }) => !isConsole)
+    .map(({ position, heading, text }) => ({ position, blocks: [textBlock(heading + text)] }));
+  const blocks = [...texts, ...(await placeImages(output, options, notes))]
+    .sort((a, b) => a.position - b.position)
+    .flatMap((each): ContentBlock[] => each.blocks);
+  const lines = pieces.filter(({ isConsole }) => isConsole).map(({ text }) => text);
+  if (lines.length > 0) blocks.push(textBlock(`<console_output>\n${lines.join("\n")}\n</console_output>`));
+  return { content: joinText(blocks), notes, fullOutputPath: file?.path };
+}

@@ -1,0 +1,71 @@
+// The tool's result: the output, then whatever the model must know about how the script went.
+
+import type { ToolResult, Usage } from "../../../api/extension.ts";
+import { textBlock, textOf } from "../../../base/content.ts";
+import { tokensIn } from "../../../base/limits.ts";
+import type { Settings } from "../../../base/settings.ts";
+import { clip, clipMiddle } from "../../../base/text.ts";
+import { failureText } from "../../../sandbox/failure.ts";
+import type { RunResult } from "../../../sandbox/run.ts";
+import type { ScriptOptions } from "../../../script/options.ts";
+import type { CallLog } from "../calls/log.ts";
+import type { CodemodeDetails } from "../details.ts";
+import { RESUME_LINE } from "../resume/resumes.ts";
+import { layOut } from "./blocks.ts";
+import { noteCallsLeft, summarizeCalls } from "./call-summary.ts";
+
+const MAX_NOTES = 12;
+const NOTE_CHARS = 1500;
+
+export interface Finished {
+  run: RunResult;
+  log: CallLog;
+  options: ScriptOptions;
+  settings: Settings;
+  notes: string[];
+  usage: Usage | undefined;
+  offersResume: boolean;
+  startedAt: number;
+}
+
+export async function resultOf(finished: Finished): Promise<ToolResult<CodemodeDetails>> {
+  const { run, log, options, settings, usage } = finished;
+  const { limits, isPlain, savesFiles } = settings;
+  const tokens = Math.min(
+    options.maxOutputTokens ?? limits.shownTokens,
+    settings.raisesBudget ? Infinity : limits.shownTokens,
+  );
+  const layout = await layOut(run.output, { limits, tokens, isPlain, savesFiles });
+
+  const aboutCalls = run.failure ? [] : settings.alwaysSummarizes ? [summarizeCalls(log)] : noteCallsLeft(log);
+  const notes = [...layout.notes, ...finished.notes, ...aboutCalls, ...run.notes]
+    .slice(0, MAX_NOTES)
+    .map((note) => clip(note, NOTE_CHARS).toWellFormed());
+  const failure = run.failure && {
+    kind: run.failure.kind,
+    line: run.failure.line,
+    text: clipMiddle(failureText(run.failure), limits.errorChars).toWellFormed(),
+    calls: summarizeCalls(log).toWellFormed(),
+  };
+  const closing = [
+    ...notes.map((note) => `Note: ${note}`),
+    ...(failure ? [`Script error:\n${failure.text}`, failure.calls] : []),
+    ...(finished.offersResume
+      ? [`To go on without repeating finished calls, start the corrected script with ${RESUME_LINE}`]
+      : []),
+  ];
+  const seconds = ((performance.now() - finished.startedAt) / 1000).toFixed(1);
+  const header = `Script ${failure ? "failed" : "completed"}\nWall time ${seconds} seconds\nOutput:\n`;
+  const output = layout.content.filter((block) => block.type !== "text" || block.text !== "" || isPlain);
+  const content = isPlain
+    ? output
+    : [textBlock(header), ...output, ...(closing.length > 0 ? [textBlock(`\n${closing.join("\n")}`)] : [])];
+
+  const details = log.details();
+  details.tokens = { returned: details.tokens?.returned ?? 0, shown: tokensIn(textOf(content).length) };
+  if (layout.fullOutputPath) details.fullOutputPath = layout.fullOutputPath;
+  if (usage) details.cost = usage.cost.total;
+  if (notes.length > 0) details.notes = notes;
+  if (failure) details.failure = failure;
+  return { content, details, ...(usage && { usage }), ...(failure && { isError: true }) };
+}

@@ -1,3 +1,0 @@
-// The part of the extension that loads on first use.
-export { Engine } from "./engine.ts";
-export { Rehearsal } from "./rehearsal.ts";

@@ -1,0 +1,31 @@
+// What the worker lends to the guest: the pure parts of the web platform.
+
+type QueryPairs = [name: string, value: string][];
+
+/** The worker's functions that the guest may call. Arguments must be trees of plain data. */
+export interface Lent {
+  now(): number;
+  uuid(): string;
+  atob(text: string): string;
+  btoa(text: string): string;
+  parseUrl(input: string, base: string | undefined): Record<string, string>;
+  changeUrl(href: string, part: string, value: string): Record<string, string>;
+  parseQuery(query: string): QueryPairs;
+  formatQuery(pairs: QueryPairs): string;
+  toBytes(text: string, encoding: ByteEncoding): ArrayBuffer;
+  fromBytes(bytes: ArrayBuffer, encoding: ByteEncoding): string;
+  encodingOf(label: string): string;
+  decode(id: number, label: string, options: object, bytes: ArrayBuffer, stream: boolean): string;
+  intlFunction(name: string, argument: unknown): unknown;
+  /** `recipe` is the JSON of a class's name and its constructor's arguments. */
+  intlMethod(recipe: string, method: string, first?: unknown, second?: unknown): unknown;
+  /** Without `input`, which would be a copy of the whole text in each. */
+  segments(recipe: string, text: string): { segment: string; index: number }[];
+  /** `localeCompare` with no options, which sorts call too often for the general way. */
+  compare(first: string, second: string): number;
+  localeMethod(type: string, value: unknown, method: string, locales: unknown, options: unknown): unknown;
+  /** The 32-bit indexes of texts or of 64-bit numbers, in stable order. With a `NaN` among them there is none. */
+  orderOf(keys: string[] | ArrayBuffer, direction: 1 | -1): ArrayBuffer | undefined;
+}
+
+export type ByteEncoding = "utf8" | "latin1" | "base64" | "hex";

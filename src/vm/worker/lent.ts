@@ -1,0 +1,76 @@
+// The pure parts of the web platform, lent to the guest. Only plain data crosses, and nothing here reaches outside.
+import type { Lent } from "../lent.ts";
+
+type Methods = Record<string, (...args: unknown[]) => unknown>;
+
+const MAX_CACHED = 64;
+const formatters = new Map<string, object>();
+const decoders = new Map<number, TextDecoder>();
+
+function cached<Key, Item>(cache: Map<Key, Item>, key: Key, create: () => Item): Item {
+  if (!cache.has(key)) {
+    if (cache.size >= MAX_CACHED) cache.delete(cache.keys().next().value as Key);
+    cache.set(key, create());
+  }
+  return cache.get(key) as Item;
+}
+
+/** Calls a method of the object's own class, and never one of `Object.prototype`. */
+function invoke(target: object, method: string, args: unknown[]): unknown {
+  const callee = method in Object.prototype ? undefined : (target as Methods)[method];
+  if (typeof callee !== "function") throw new TypeError(`${method} is not a function`);
+  return callee.apply(target, args);
+}
+
+const formatterFor = (recipe: string): object =>
+  cached(formatters, recipe, () => {
+    const [name, locales, options] = JSON.parse(recipe);
+    return Reflect.construct(Reflect.get(Intl, name), [locales ?? undefined, options ?? undefined]) as object;
+  });
+
+const bufferOf = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).buffer;
+
+function partsOf(url: URL): Record<string, string> {
+  const { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash } = url;
+  return { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash };
+}
+
+const sortedIndexes = ({ length }: ArrayLike<unknown>, compare: (a: number, b: number) => number): ArrayBuffer =>
+  new Uint32Array(length).map((_, index) => index).sort(compare).buffer;
+
+export const lent: Lent = {
+  now: () => performance.now(),
+  uuid: () => crypto.randomUUID(),
+  atob,
+  btoa,
+  parseUrl: (input, base) => partsOf(new URL(input, base)),
+  changeUrl: (href, part, value) => partsOf(Object.assign(new URL(href), { [part]: value })),
+  parseQuery: (query) => [...new URLSearchParams(query)],
+  formatQuery: (pairs) => new URLSearchParams(pairs).toString(),
+  toBytes: (text, encoding) => bufferOf(Buffer.from(text, encoding)),
+  fromBytes: (bytes, encoding) => Buffer.from(bytes).toString(encoding),
+  encodingOf: (label) => new TextDecoder(label).encoding,
+  decode: (id, label, options, bytes, stream) =>
+    cached(decoders, id, () => new TextDecoder(label, options)).decode(bytes, { stream }),
+  intlFunction: (name, argument) => invoke(Intl, name, [argument]),
+  intlMethod: (recipe, method, first, second) => invoke(formatterFor(recipe), method, [first, second]),
+  segments: (recipe, text) =>
+    Array.from((formatterFor(recipe) as Intl.Segmenter).segment(text), ({ input: _, ...rest }) => rest),
+  compare: (first, second) => first.localeCompare(second),
+  localeMethod(type, value, method, locales, options) {
+    const target =
+      type === "Date" ? new Date(value as number) : type === "BigInt" ? BigInt(value as string) : String(value);
+    if (!method.startsWith("toLocale")) throw new TypeError(`${method} is not a function`);
+    return (target as unknown as Methods)[method]?.(locales, options);
+  },
+  orderOf(keys, direction) {
+    if (Array.isArray(keys))
+      return sortedIndexes(keys, (a, b) => direction * (keys[a] as string).localeCompare(keys[b] as string));
+    const numbers = new Float64Array(keys);
+    if (numbers.includes(Number.NaN)) return undefined;
+    return sortedIndexes(numbers, (a, b) => direction * ((numbers[a] as number) - (numbers[b] as number)));
+  },
+};
+
+/** Drops the only state that a script can leave here: a decoder in mid-stream. */
+export const forgetScript = (): void => decoders.clear();
