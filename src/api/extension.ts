@@ -36,6 +36,8 @@ export interface ToolResult<Details = unknown> {
  */
 export interface Fault {
   outcome: "unsent" | "refused" | "unknown";
+  /** For a call that a rate limit turned away: the delay that was stated, or `null` when there was none. */
+  retryAfterMs?: number | null;
 }
 
 /** For a tool to throw when it knows what became of its call. */
@@ -92,6 +94,8 @@ export interface ToolContext {
     args: unknown,
     options?: { signal?: AbortSignal; onUpdate?: OnUpdate },
   ): Promise<CallOutcome>;
+  /** Why every call of this tool is certain to be refused, if it is. */
+  refusalOf?(name: string): string | undefined;
   sessionManager?: SessionView;
 }
 

@@ -28,6 +28,8 @@ const DEFAULT_HABITS = {
   holdsCatalog: false,
   /** Whether `codemode` is offered only once a server's tool is ready. */
   needsServers: false,
+  /** Whether a change to a server's tool list voids all its tools, and not only those that changed. */
+  voidsWholeServer: false,
 };
 
 type Habits = typeof DEFAULT_HABITS;
@@ -48,6 +50,7 @@ const PROFILES: Record<Settings["profile"], HostDefaults> = {
     trustsHints: false,
     holdsCatalog: true,
     needsServers: true,
+    voidsWholeServer: true,
     limits: STRICT_LIMITS,
   },
 };
@@ -56,6 +59,8 @@ export interface Settings extends Habits {
   mode: "on" | "only";
   /** Tokens that the prompt may spend on declarations. */
   inlineBudget: number;
+  /** Tokens that the message after a prompt may spend on the tools that it asks for. */
+  briefingBudget: number;
   /** Only to show. */
   profile: "default" | "strict";
   limits: Limits;
@@ -104,6 +109,7 @@ const budgetRule = "must be a number of tokens, 0 or more";
 const settingsSchema = section({
   mode: z.optional(oneOf(["on", "only"])),
   inlineBudget: z.optional(z.number(budgetRule).check(z.gte(0, budgetRule))),
+  briefingBudget: z.optional(z.number(budgetRule).check(z.gte(0, budgetRule))),
   profile: z.optional(oneOf(["default", "strict"])),
   limits: z.optional(limitsSchema),
 });
@@ -130,7 +136,13 @@ export function readSettings(
   const usable = isObject(spelt) ? { ...spelt, limits: respell(spelt.limits, limitNames) } : {};
   const { data, error } = settingsSchema.safeParse(isObject(spelt) ? usable : spelt);
   for (const issue of error?.issues ?? []) discard(usable, issue);
-  const { mode = "on", inlineBudget = 3000, profile = "default", limits } = data ?? settingsSchema.parse(usable);
+  const {
+    mode = "on",
+    inlineBudget = 3000,
+    briefingBudget = 800,
+    profile = "default",
+    limits,
+  } = data ?? settingsSchema.parse(usable);
   return {
     settings: {
       ...DEFAULT_HABITS,
@@ -138,6 +150,7 @@ export function readSettings(
       ...host,
       mode,
       inlineBudget,
+      briefingBudget,
       profile,
       limits: { ...DEFAULT_LIMITS, ...host.limits, ...PROFILES[profile].limits, ...limits },
     },

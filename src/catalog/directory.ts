@@ -12,6 +12,8 @@ export interface DirectorySource {
   pending?: readonly PendingNamespace[];
   /** The tools as they are now. Asked only when a pending namespace has connected. */
   latest?(): readonly ToolSpec[];
+  /** Why every call of this tool is certain to be refused, if it is. */
+  refusalOf?(name: string): string | undefined;
 }
 
 interface Connection extends PendingNamespace {
@@ -21,12 +23,14 @@ interface Connection extends PendingNamespace {
 
 export class Directory {
   catalog: Catalog;
+  readonly refusalOf: DirectorySource["refusalOf"];
   readonly #connections: Connection[];
   readonly #latest: DirectorySource["latest"];
   readonly #limits: Pick<Limits, "pendingWaitMs">;
 
-  constructor({ catalog, pending = [], latest }: DirectorySource, limits: Pick<Limits, "pendingWaitMs">) {
+  constructor({ catalog, pending = [], latest, refusalOf }: DirectorySource, limits: Pick<Limits, "pendingWaitMs">) {
     this.catalog = catalog;
+    this.refusalOf = refusalOf;
     this.#latest = latest;
     this.#limits = limits;
     this.#connections = pending.map((each) => ({

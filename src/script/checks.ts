@@ -8,7 +8,7 @@ import { CHECKED_TYPES, type Reached, unguardedCode } from "./reach.ts";
 import { keyOf, type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 import { HELPERS, MODULE_ADVICE, shadowAdvice, UNAVAILABLE_GLOBALS } from "./unavailable.ts";
 
-export type KnownTools = Pick<Directory, "catalog" | "mayArrive">;
+export type KnownTools = Pick<Directory, "catalog" | "mayArrive" | "refusalOf">;
 type Check = (reached: Reached, syntax: Syntax, known: KnownTools) => Mistake | undefined;
 
 /** `tools.search` is `searchTools` unless a tool has that name. */
@@ -57,6 +57,13 @@ const wrongArguments: Check = (reached, syntax, known) => {
   return fit.refused.length + fit.missing.length > 0
     ? new Mistake("TypeError", explainMisfit(tool, fit), reached.node.start)
     : undefined;
+};
+
+const missingGrant: Check = (reached, syntax, known) => {
+  const name = calledTool(reached, syntax);
+  const tool = name === undefined ? undefined : known.catalog.find(name);
+  const refusal = tool && known.refusalOf?.(tool.name);
+  return refusal ? new Mistake("TypeError", refusal, reached.node.start) : undefined;
 };
 
 const DATA_NODES = new Set(["Literal", "TemplateLiteral", "BinaryExpression", "UnaryExpression"]);
@@ -119,7 +126,7 @@ const unavailableGlobal: Check = ({ node, isFatal }, syntax) => {
   return new Mistake("ReferenceError", `${node.name} is not available. ${advice}`, node.start);
 };
 
-const CHECKS = [unavailableGlobal, shadowedHelper, unknownTool, wrongArguments];
+const CHECKS = [unavailableGlobal, shadowedHelper, unknownTool, wrongArguments, missingGrant];
 
 function firstMistake(places: Iterable<Reached>, syntax: Syntax, known: KnownTools): Mistake | undefined {
   for (const reached of places) {

@@ -10,6 +10,8 @@ export interface RowFacts {
   lines?: { added: number; removed: number };
   bytes?: number;
   exitCode?: number;
+  /** The file that the call changed, as the script named it. */
+  path?: string;
 }
 
 export interface CallRow extends RowFacts {
@@ -21,6 +23,10 @@ export interface CallRow extends RowFacts {
   error?: string;
   cost?: number;
   reused?: true;
+  /** While it runs: the end of what the tool has reported so far. */
+  tail?: string;
+  /** While it waits out a rate limit: when it is sent again, in milliseconds since 1970. */
+  retryAt?: number;
 }
 
 export type ToolTally = { name: string } & Record<CallStatus, number>;
@@ -28,6 +34,12 @@ export type ToolTally = { name: string } & Record<CallStatus, number>;
 export interface CodemodeDetails {
   calls: CallRow[];
   fullOutputPath?: string;
+  /** While the script runs: when it began, in milliseconds since 1970, and the end of its output so far. */
+  progress?: { startedAt: number; output: string };
+  /** Every file that the script changed, also by calls that `calls` has no room for. Up to 1,000. */
+  changes?: { path: string; added: number; removed: number }[];
+  /** What the script gave to `exit`. */
+  exitCode?: number;
   /** Counts of every call, also of those that `calls` has no room for. */
   tallies?: ToolTally[];
   /** Estimated tokens that the tools returned to the script, and that the result gives the model. */
@@ -35,7 +47,7 @@ export interface CodemodeDetails {
   /** Dollars spent on `models.*`. */
   cost?: number;
   notes?: string[];
-  failure?: { kind: string; text: string; line?: number; calls: string };
+  failure?: { kind: string; text: string; line?: number; calls: string; canResume?: boolean };
 }
 
 export const callsIn = ({ running, ok, error, cancelled }: ToolTally): number => running + ok + error + cancelled;

@@ -120,10 +120,14 @@ export class ScriptRunner {
     const { knowledge = {} } = this.#options;
     const current = () => this.#catalogs.of(context?.tools ?? []);
     const pending = context ? this.#api.getPendingNamespaces() : [];
-    const directory = new Directory({ catalog: current(), pending, latest: () => current().tools }, limits);
+    const directory = new Directory(
+      { catalog: current(), pending, latest: () => current().tools, refusalOf: context?.refusalOf },
+      limits,
+    );
     const calls = new ToolCalls({
       directory,
       settings,
+      script: { id, cwd: context?.cwd ?? "", note: (text) => void notes.push(text) },
       knowledge,
       log,
       journal,

@@ -7,10 +7,22 @@ import { isObject, type JsonObject, tryParseJson } from "../../../base/json.ts";
 import type { Limits } from "../../../base/limits.ts";
 import type { RowFacts } from "../details.ts";
 
+export interface ScriptFacts {
+  /** The id of the `codemode` call. */
+  id: string;
+  cwd: string;
+  /** Tells the model, in the script's result. */
+  note(text: string): void;
+}
+
 export interface ToolCall {
   tool: ToolSpec;
   args: JsonObject;
   limits: Limits;
+  signal: AbortSignal;
+  script: ScriptFacts;
+  /** Another of the host's tools, for where this one cannot give the rest. Its calls pass the hooks as any do. */
+  otherTool(name: string): ToolCall["execute"] | undefined;
   /** Runs this same tool through the host, with the arguments of the call or of a further page. */
   execute(args: JsonObject): Promise<CallOutcome>;
 }
@@ -29,6 +41,8 @@ export interface ToolKnowledge {
   fetch?(call: ToolCall): Promise<Fetched>;
   /** What the host's own error texts tell of a call that failed. */
   faultIn?(tool: ToolSpec, outcome: CallOutcome): Fault | undefined;
+  /** How to get a tool that the host has and has turned off. */
+  explainAbsent?(name: string): string | undefined;
   /** The file that a call reads or replaces, as an absolute path. */
   fileOf?(name: string, args: JsonObject, cwd: string): { path: string; written?: unknown } | undefined;
 }

@@ -16,12 +16,13 @@ import type { SeenShapes } from "../prompt/seen-shapes.ts";
 import type { Entry, Journal } from "../resume/journal.ts";
 import type { StaleFileGuard } from "../resume/stale-files.ts";
 import { keyOf, previewOf } from "./identity.ts";
-import { type Fetched, fetchPlain, hasEffects, type ToolKnowledge } from "./knowledge.ts";
+import { type Fetched, fetchPlain, hasEffects, type ScriptFacts, type ToolKnowledge } from "./knowledge.ts";
 import type { CallLog, LoggedCall } from "./log.ts";
 
 export interface ToolCallsOptions {
   directory: Directory;
   settings: Settings;
+  script: ScriptFacts;
   knowledge: ToolKnowledge;
   log: CallLog;
   shapes: SeenShapes;
@@ -151,11 +152,17 @@ export class ToolCalls {
   }
 
   #fetch(tool: ToolSpec, args: JsonObject, signal: AbortSignal, call?: Call): Promise<Fetched> {
-    const { execute, knowledge, settings } = this.#options;
+    const { execute, knowledge, settings, script, directory } = this.#options;
     const request = {
       tool,
       args,
       limits: settings.limits,
+      signal,
+      script,
+      otherTool: (name: string) =>
+        directory.catalog.find(name)?.name === name
+          ? (otherArgs: JsonObject) => execute(name, otherArgs, signal)
+          : undefined,
       async execute(pageArgs: JsonObject) {
         signal.throwIfAborted();
         const outcome = await execute(tool.name, pageArgs, signal);
