@@ -8,6 +8,10 @@ interface CommonConfig {
   exposure?: McpExposure;
   /** By the server's own tool names, or by patterns with `*`. */
   toolExposure?: Record<string, McpExposure>;
+  /** When given, only these tools exist. By the server's own tool names, or by patterns with `*`. */
+  includeTools?: string[];
+  /** These tools do not exist, whatever `includeTools` and `toolExposure` say. */
+  excludeTools?: string[];
   /** Pins the stateless protocol revision. By default it is used only if the server refuses the earlier one. */
   protocol?: "2026-07-28";
   /** Further values to mask, beside those of `env` and `headers`. */
@@ -23,9 +27,27 @@ export interface StdioConfig extends CommonConfig {
   cwd?: string;
 }
 
+/** For a server that does not register clients by itself, or does not say where to sign in. */
+export interface OAuthConfig {
+  clientId?: string;
+  /** One that starts with `!` is a command whose output is the secret. */
+  clientSecret?: string;
+  clientName?: string;
+  /** Separated by spaces. */
+  scope?: string;
+  callbackPort?: number;
+  /** An http address on localhost, 127.0.0.1 or [::1]. */
+  callbackUrl?: string;
+  authServerMetadataUrl?: string;
+}
+
 export interface HttpConfig extends CommonConfig {
   url: string;
+  /** By default Streamable HTTP, and SSE if the server turns that away. */
+  transport?: "sse";
   headers?: Record<string, string>;
+  /** On by default, unless `headers` has an Authorization. */
+  oauth?: OAuthConfig | false;
 }
 
 /** A server that is not started, and why. */
@@ -34,3 +56,9 @@ export interface UnusableConfig extends CommonConfig {
 }
 
 export type ServerConfig = StdioConfig | HttpConfig | UnusableConfig;
+
+/** What a server is, whatever it is named: its command and folder, or its address. It may hold secrets, so hash it. */
+export function identityOf(config: ServerConfig): string {
+  if ("url" in config) return config.url;
+  return JSON.stringify("command" in config ? [config.command, config.args ?? [], config.cwd ?? ""] : [config.name]);
+}

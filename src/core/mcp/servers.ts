@@ -4,7 +4,7 @@ import { McpServer } from "./server.ts";
 import type { ServerConfig } from "./server-config.ts";
 
 export class McpServers {
-  readonly all: readonly McpServer[];
+  all: readonly McpServer[];
   readonly #listeners = new Set<() => void>();
   readonly #started: Promise<unknown>;
 
@@ -23,6 +23,11 @@ export class McpServers {
       this.#started,
       ...(mostMs === undefined ? [] : [sleep(Math.max(0, mostMs), undefined, { ref: false })]),
     ]);
+  }
+
+  /** Starts every server that is not running. Each one's `state` and `problem` then say whether it works. */
+  async check(): Promise<void> {
+    await Promise.allSettled(this.all.map((server) => server.connect()));
   }
 
   /** The returned function ends the subscription. */
