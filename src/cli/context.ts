@@ -2,6 +2,7 @@
 
 import { inert } from "../base/terminal.ts";
 import { type Config, loadConfig } from "../core/config/config.ts";
+import { watchConfig } from "../core/config/watch.ts";
 import type { CreateHostOptions } from "../core/create-host.ts";
 import { McpServers } from "../core/mcp/servers.ts";
 import type { Invocation } from "./usage.ts";
@@ -13,6 +14,8 @@ export interface CommandContext {
   hostOptions: CreateHostOptions;
   /** Aborts on Ctrl+C or a request to end. */
   signal: AbortSignal;
+  /** Calls back with each saved config that can be used, until the command ends. The servers are the caller's to change. */
+  onConfigChange(listener: (next: Pick<CommandContext, "config" | "hostOptions">) => void): void;
 }
 
 export const say = (message: string): void => console.error(`codemode: ${inert(message)}`);
@@ -23,23 +26,33 @@ export async function withServers(
   warn: (message: string) => void,
   command: (context: CommandContext) => Promise<number>,
 ): Promise<number> {
-  const config = loadConfig(options.config);
-  for (const warning of config.warnings) say(warning);
+  const load = () => {
+    const config = loadConfig(options.config);
+    for (const warning of config.warnings) say(warning);
+    return config;
+  };
+  const config = load();
   const stopping = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     // A second signal does not wait. The servers are still ended, on exit.
     process.on(name, () => (stopping.signal.aborted ? process.exit(1) : stopping.abort()));
   }
   const servers = new McpServers(config.servers, warn);
-  const hostOptions = {
+  const optionsOf = ({ codemode, allow, path }: Config): CreateHostOptions => ({
     servers,
-    settings: { codemode: config.codemode },
-    allow: [...config.allow, ...(options.allow ?? [])],
-    configName: config.path,
+    settings: { codemode },
+    allow: [...allow, ...(options.allow ?? [])],
+    configName: path,
+  });
+  const unwatchers: (() => void)[] = [];
+  const onConfigChange: CommandContext["onConfigChange"] = (listener) => {
+    const onChange = (next: Config) => listener({ config: next, hostOptions: optionsOf(next) });
+    unwatchers.push(watchConfig(config, load, { onChange, onProblem: say }));
   };
   try {
-    return await command({ config, servers, hostOptions, signal: stopping.signal });
+    return await command({ config, servers, hostOptions: optionsOf(config), signal: stopping.signal, onConfigChange });
   } finally {
+    for (const unwatch of unwatchers) unwatch();
     await servers.close();
   }
 }

@@ -1,48 +1,35 @@
+// Reads a command line, and writes the help.
 import { parseArgs } from "node:util";
 import { messageOf } from "../base/text.ts";
 import { UsageError } from "../core/config/text-file.ts";
+import { COMMANDS, type Command, type Invocation, OPTIONS } from "./commands.ts";
 
-export const HELP = `Usage: codemode <command> [options]
+export type { Invocation };
+
+const row = (words: string, help: string): string => `  ${words.padEnd(21)}${help}`;
+
+const ownersOf = (option: string): string[] =>
+  Object.keys(COMMANDS).filter((name) => COMMANDS[name]?.options.some((each) => each === option));
+
+export function helpText(): string {
+  const commands = Object.entries(COMMANDS).map(([name, { takes, help }]) => row(`${name} ${takes}`, help));
+  const options = Object.entries(OPTIONS).map(([name, option]) => {
+    const owners = ownersOf(name);
+    return row(
+      `${"short" in option ? `-${option.short}, ` : ""}--${name} ${"value" in option ? option.value : ""}`,
+      owners.length === 1 ? `${owners[0]}: ${option.help}` : option.help,
+    );
+  });
+  return `Usage: codemode <command> [options]
 
 Commands:
-  run FILE|-         Run a script and print its output
-  serve              Be an MCP server with one tool, codemode, in front of the configured servers
-  tools [QUERY]      List the servers and their state, or the declarations that match
+${commands.join("\n")}
 
 Options:
-  --config FILE      The config to read (default: codemode.json in your config folder)
-  --allow PATTERN    Let matching tools run unasked, such as 'mcp__github__get_*' (repeatable)
-  --json             run: print the whole result as JSON
-  --session FILE     run: keep the store in this file between runs
-  --fork ENTRY       run: branch the session from this entry
-  --http PORT        serve: listen on 127.0.0.1 rather than on stdio, with CODEMODE_TOKEN as the bearer token
-  -h, --help         Show this help
-  -v, --version      Show the version
+${options.join("\n")}
 
-Exit codes: 0 success, 1 the script failed, 2 a mistake in the command or the config.`;
-
-const OPTIONS = {
-  config: { type: "string" },
-  allow: { type: "string", multiple: true },
-  json: { type: "boolean" },
-  session: { type: "string" },
-  fork: { type: "string" },
-  http: { type: "string" },
-  help: { type: "boolean", short: "h" },
-  version: { type: "boolean", short: "v" },
-} as const;
-
-const COMMANDS = {
-  run: {
-    options: ["config", "allow", "json", "session", "fork"],
-    operands: [1, 1],
-    usage: "run takes one script: a file, or - for standard input",
-  },
-  serve: { options: ["config", "allow", "http"], operands: [0, 0], usage: "serve takes only options" },
-  tools: { options: ["config", "allow"], operands: [0, Infinity], usage: "" },
-} as const;
-
-export type Invocation = ReturnType<typeof parseInvocation>;
+Exit codes: 0 success, 1 the script or the command failed, 2 a mistake in the command line or the config.`;
+}
 
 const misuse = (problem: string): UsageError => new UsageError(`${problem}. See codemode --help.`);
 
@@ -54,24 +41,20 @@ function parse(args: string[]) {
   }
 }
 
-export function parseInvocation(args: string[]) {
+/** There is no command when only the help or the version was asked for. Throws a `UsageError`. */
+export function parseInvocation(args: string[]): Invocation & { command?: Command } {
   const { values: options, positionals } = parse(args);
   const [name, ...operands] = positionals;
-  if (options.help || options.version)
-    return { command: options.help ? ("help" as const) : ("version" as const), operands, options };
-  if (name === undefined) throw new UsageError(`A command is missing.\n\n${HELP}`);
-  if (!Object.hasOwn(COMMANDS, name)) throw misuse(`There is no command ${name}`);
-  const command = name as keyof typeof COMMANDS;
-  const {
-    options: known,
-    operands: [fewest, most],
-    usage,
-  } = COMMANDS[command];
-  const stray = Object.keys(options).find((option) => !(known as readonly string[]).includes(option));
-  if (stray) throw misuse(`${command} has no option --${stray}`);
-  if (operands.length < fewest || operands.length > most) throw misuse(usage);
-  if (options.fork !== undefined && options.session === undefined) throw misuse("--fork needs --session");
-  if (options.http !== undefined && !(/^\d+$/.test(options.http) && Number(options.http) < 65_536))
-    throw misuse("--http takes a port number");
+  if (options.help || options.version) return { operands, options };
+  if (name === undefined) throw new UsageError(`A command is missing.\n\n${helpText()}`);
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (!command) throw misuse(`There is no command ${name}`);
+  const stray = Object.keys(options).find((option) => !ownersOf(option).includes(name));
+  if (stray) throw misuse(`${name} has no option --${stray}`);
+  const [fewest, most] = command.operands;
+  if (operands.length < fewest || operands.length > most)
+    throw misuse(`${name} takes ${command.needs ?? (command.takes || "only options")}`);
+  const problem = command.problem?.({ operands, options });
+  if (problem) throw misuse(problem);
   return { command, operands, options };
 }

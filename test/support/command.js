@@ -7,7 +7,12 @@ import { ROOT, scratch } from "../../fixtures/scratch.js";
 
 export const BIN = join(ROOT, "dist/codemode.js");
 
-export const environment = (more) => ({ ...process.env, XDG_CONFIG_HOME: scratch(), ...more });
+export const environment = (more) => ({
+  ...process.env,
+  XDG_CONFIG_HOME: scratch(),
+  XDG_STATE_HOME: scratch(),
+  ...more,
+});
 
 export const configFile = (config) =>
   join(scratch({ "config.json": typeof config === "string" ? config : JSON.stringify(config) }), "config.json");

@@ -24,8 +24,9 @@ const KEYS = ["mcpServers", "servers", "codemode", "allow"];
 const ANCESTORS = "CODEMODE_PARENT_CONFIGS";
 
 export interface Config {
-  /** The file that was read, or where the default one would be. */
+  /** The first file, or where the default one would be. */
   path: string;
+  paths: string[];
   servers: ServerConfig[];
   /** Entries that are not started on purpose. */
   skipped: { name: string; reason: string }[];
@@ -133,6 +134,7 @@ export function parseConfig(text: string, path: string, env: Scope["env"] = proc
   );
   const config: Config = {
     path,
+    paths: [path],
     servers: [],
     skipped: [],
     codemode,
@@ -144,7 +146,7 @@ export function parseConfig(text: string, path: string, env: Scope["env"] = proc
 }
 
 /** Reads the named file, or else the user's own if there is one. A project's file starts programs, so it must be named. */
-export function loadConfig(named?: string): Config {
+function loadFile(named?: string): Config {
   const path = named ?? defaultConfigPath();
   if (named === undefined && !existsSync(path)) return parseConfig("", path);
   const config = parseConfig(readTextFile(path), path);
@@ -154,4 +156,26 @@ export function loadConfig(named?: string): Config {
   for (const server of config.servers)
     if ("command" in server) server.inherited = { [ANCESTORS]: [...ancestors, real].join("\n") };
   return config;
+}
+
+const overlay = (under: unknown, over: unknown): unknown =>
+  isObject(under) && isObject(over)
+    ? Object.fromEntries(Object.keys({ ...under, ...over }).map((key) => [key, overlay(under[key], over[key])]))
+    : (over ?? under);
+
+/** Of two servers with one name, or two values for one setting, the later file's holds. */
+export function loadConfig(named: string | string[] = []): Config {
+  const paths = [named].flat();
+  return (paths.length ? paths.map((path) => loadFile(path)) : [loadFile()]).reduce((all, next) => {
+    const names = new Set([...next.servers, ...next.skipped].map(({ name }) => name));
+    return {
+      path: all.path,
+      paths: [...all.paths, ...next.paths],
+      servers: [...all.servers.filter(({ name }) => !names.has(name)), ...next.servers],
+      skipped: [...all.skipped.filter(({ name }) => !names.has(name)), ...next.skipped],
+      codemode: overlay(all.codemode, next.codemode),
+      allow: [...all.allow, ...next.allow],
+      warnings: [...all.warnings, ...next.warnings],
+    };
+  });
 }
