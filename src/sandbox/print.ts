@@ -1,5 +1,5 @@
 // Values as text: JSON wherever that says it all, and otherwise JSON with the rest written as what it is.
-import { format } from "node:util";
+import { format, inspect } from "node:util";
 import { isObject } from "../base/json.ts";
 import { type Printable, TAG, type Tagged } from "../vm/protocol.ts";
 
@@ -37,11 +37,13 @@ export function print({ tree, exotic }: Printable): string {
   return isTagged(tree) && tree[TAG] === "Error" ? errorText(tree) : render(tree);
 }
 
-/** The line for a `console` call, with `%s` and its kin filled in. */
+/** The line for a `console` call, whose first value is a format. */
 export function printLine({ tree, exotic }: Printable): string {
-  return format(
-    ...(tree as unknown[]).map((value) => (typeof value === "object" ? print({ tree: value, exotic }) : value)),
-  );
+  const printed = (value: unknown) => {
+    const text = () => print({ tree: value, exotic });
+    return { toString: text, toJSON: () => value, [inspect.custom]: text };
+  };
+  return format(...(tree as unknown[]).map((value) => (value && typeof value === "object" ? printed(value) : value)));
 }
 
 /** The host's own copy of a value. What only the VM can have, such as a function, becomes its printed label. */

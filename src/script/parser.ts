@@ -1,4 +1,5 @@
 // acorn, extended as its plug-ins do: it lists the nodes as it makes them, which spares a walk over the tree.
+// These methods are not in its public interface, so package.json pins its version.
 import { type AnyNode, type Options, Parser } from "acorn";
 import { Syntax } from "./syntax.ts";
 

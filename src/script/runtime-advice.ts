@@ -3,7 +3,8 @@ import type { AnyNode } from "acorn";
 import { clip, oneLine } from "../base/text.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { closest } from "../catalog/names.ts";
-import { type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
+import { callsBehind, isHostCall } from "./origins.ts";
+import { pathOf, rootOf, type Syntax } from "./syntax.ts";
 import {
   HELPERS,
   MODULE_ADVICE,
@@ -31,6 +32,8 @@ export interface RuntimeFailure {
 }
 
 const MAX_SHAPES = 2;
+const NOT_CALLABLE = /^not a (function|constructor)$/;
+const isJsonParse = (node: AnyNode): boolean => node.type === "CallExpression" && pathOf(node.callee) === "JSON.parse";
 const holds = (node: AnyNode, offset: number): boolean => node.start <= offset && offset < node.end;
 const textOf = ({ text }: Syntax, node: AnyNode): string => clip(oneLine(text.slice(node.start, node.end)), 80);
 
@@ -55,62 +58,50 @@ function undefinedName({ message, offset, syntax, catalog }: RuntimeFailure): st
   if (inTemplate)
     return `In a template literal, \${${name}} is read as JavaScript. To keep it as text, write \\\${${name}}.`;
   if (declared.includes(name)) return `${name} is declared in another block.`;
+  if (name in globalThis) return `This engine lacks ${name}.`;
   return close
     ? `Did you mean ${close}?`
     : "Variables do not outlive their script: pass values on with store() and load().";
 }
 
-/** The engine points at the bracket that opens the call's arguments. */
-const failedCall = ({ syntax, offset }: RuntimeFailure): NodeOf<"CallExpression"> | undefined =>
-  syntax
-    .all("CallExpression")
-    .find((call) => call.callee.end <= offset && offset < (call.arguments[0]?.start ?? call.end));
-
-/** The statement that failed, and the declarations and loops that gave its variables their values, nearest first. */
-function origins({ syntax, offset }: RuntimeFailure): AnyNode[] {
-  const statement = syntax.nodes.find((node) => /Statement$|Declaration$/.test(node.type) && holds(node, offset));
-  const found = new Set<AnyNode>(statement ? [statement] : []);
-  const names = syntax.all("Identifier");
-  for (const node of found) {
-    for (const name of names.filter(({ start }) => holds(node, start))) {
-      const references = syntax.variableOf(name)?.references ?? [];
-      for (const { writeExpr } of references) if (writeExpr && found.size < 20) found.add(writeExpr as AnyNode);
-    }
+/** The engine points at the bracket that opens a call's arguments, and at the dot before a property. */
+function failedValue({ message, syntax, offset }: RuntimeFailure): AnyNode | undefined {
+  if (NOT_CALLABLE.test(message)) {
+    const calls = [...syntax.all("CallExpression"), ...syntax.all("NewExpression")];
+    return calls.find((call) => call.callee.end <= offset && offset < (call.arguments[0]?.start ?? call.end))?.callee;
   }
-  return [...found];
+  const isFailed = (node: AnyNode) =>
+    node.type === "MemberExpression"
+      ? node.object.end <= offset && message.startsWith("cannot")
+      : isJsonParse(node) || /Statement$|Declarator$/.test(node.type);
+  return syntax.nodes.find((node) => holds(node, offset) && isFailed(node));
 }
 
-function misusedValue(failure: RuntimeFailure): string[] {
-  const { message, syntax, results } = failure;
-  const callee = message === "not a function" ? failedCall(failure)?.callee : undefined;
-  if (callee?.type === "Identifier" && HELPERS.has(callee.name) && syntax.variableOf(callee))
-    return [shadowAdvice(callee.name)];
-  const root = callee && rootOf(callee);
-  if (root?.type === "Identifier" && root.name === "tools" && syntax.variableOf(root)) return [shadowAdvice("tools")];
-
-  const sources = origins(failure);
-  const subject = root?.type === "CallExpression" ? [root, ...sources] : sources;
-  const unawaited = subject.find(
-    (node) => node.type === "CallExpression" && /^(tools\.|searchTools$|api$|describe)/.test(pathOf(node.callee) ?? ""),
+function misusedValue(value: AnyNode, { message, syntax, results }: RuntimeFailure): string[] {
+  const root = rootOf(value);
+  const isHelper = root.type === "Identifier" && (root === value ? HELPERS.has(root.name) : root.name === "tools");
+  if (isHelper && NOT_CALLABLE.test(message) && syntax.variableOf(root)) return [shadowAdvice(root.name)];
+  const calls = callsBehind(value, syntax);
+  const unawaited = calls.find(({ call, isAwaited }) => !isAwaited && isHostCall(call));
+  if (unawaited) return [`${textOf(syntax, unawaited.call)} is a promise: add await.`];
+  const related = calls.flatMap(({ call }) =>
+    results.filter(({ offset }) => call.start <= offset && offset <= call.callee.end).toReversed(),
   );
-  if (unawaited) return [`${textOf(syntax, unawaited)} is a promise: add await.`];
-  const related = sources.flatMap((node) => results.filter(({ offset }) => holds(node, offset)).toReversed());
-  const shown = new Map((related.length > 0 ? related : results.slice(-1)).map((result) => [result.label, result]));
+  const shown = new Map(related.map((result) => [result.label, result]));
   return [...shown.values()].slice(0, MAX_SHAPES).map(({ label, shape }) => `${label} returned ${shape()}`);
 }
 
 const ENGINE_TYPE_ERROR =
-  /^(not a function|cannot (read|set) property|value is not iterable|not an object|Cannot convert)/i;
+  /^(not a (function|constructor)|cannot (read|set) property|value is not iterable|not an object|Cannot convert)/i;
 
 /** The failure's message, made specific, with a line for each piece of advice. */
 export function explainRuntimeError(failure: RuntimeFailure): string {
   const { name, message, syntax } = failure;
   if (name === "ReferenceError") return [message, undefinedName(failure)].filter(Boolean).join(". ");
   const isMisuse = name === "TypeError" && ENGINE_TYPE_ERROR.test(message);
-  const isBadJson =
-    name === "SyntaxError" &&
-    syntax.all("CallExpression").some((call) => holds(call, failure.offset) && pathOf(call.callee) === "JSON.parse");
-  if (!isMisuse && !isBadJson) return message;
-  const callee = message === "not a function" ? failedCall(failure)?.callee : undefined;
-  return [callee ? `${textOf(syntax, callee)} is not a function` : message, ...misusedValue(failure)].join("\n");
+  const isBadJson = name === "SyntaxError" && message.includes(" in JSON at ");
+  const value = isMisuse || isBadJson ? failedValue(failure) : undefined;
+  if (!value) return message;
+  const named = NOT_CALLABLE.test(message) ? `${textOf(syntax, value)} is ${message}` : message;
+  return [named, ...misusedValue(value, failure)].join("\n");
 }

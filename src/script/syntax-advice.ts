@@ -2,78 +2,48 @@
 import { clip } from "../base/text.ts";
 import { DATA_ADVICE, SHELL_ADVICE, SHELL_COMMAND } from "./unavailable.ts";
 
-interface Failure {
-  /** The script without its leading comments. */
-  code: string;
-  before: string;
-  after: string;
-}
+/** Rules look only this far from the error, so that their patterns stay quick on any text. */
+const WINDOW_CHARS = 4000;
+const PYTHON =
+  /^\s*(def \w+\(.*|(for|if|elif|while|with|class) .*|else|try|except.*):[ \t]*$|^from [\w.]+ import |^import [\w.]+(, ?\w+| as \w+)*$|\bprint\(f["']|\[.* for \w+ in /m;
+const SHELL_SYNTAX = /^(\$ |\.{0,2}\/\w|[\w.-]+ +--?\w|for \w+ in .*; *do|if \[|export \w+=)/;
 
 const backticksIn = (text: string): number => text.match(/(?<!\\)`/g)?.length ?? 0;
 
-function shellExpansion({ before, after }: Failure) {
+/** The `${…}` of a template literal that the error is in. */
+function expansionAt(before: string, after: string): string {
   const start = before.lastIndexOf("${");
-  if (start < 0 || before.includes("}", start) || backticksIn(before.slice(0, start)) % 2 === 0) return undefined;
-  const expansion = /^\$\{[^}\n]*\}+/.exec(before.slice(start) + after)?.[0];
-  return (
-    expansion && `In a template literal, ${clip(expansion, 80)} is read as JavaScript. To keep it as text, write \\\${.`
-  );
+  if (start < 0 || before.includes("}", start) || backticksIn(before.slice(0, start)) % 2 === 0) return "";
+  return clip(/^\$\{[^}\n]*\}+/.exec(before.slice(start) + after)?.[0] ?? "", 80);
 }
-
-function python({ code }: Failure) {
-  const signs =
-    /^\s*(def \w+\(.*|(for|if|elif|while|with|class) .*|else|try|except.*):[ \t]*$|^from [\w.]+ import |^import [\w.]+(, ?\w+| as \w+)*$|\bprint\(f["']|\[.* for \w+ in /m;
-  return signs.test(code) ? "This is Python. Write the script in JavaScript." : undefined;
-}
-
-function shell({ code }: Failure) {
-  const line = code.trimStart().split("\n", 1)[0] ?? "";
-  const looksLikeCommand =
-    SHELL_COMMAND.test(line) || /^(\$ |\.{0,2}\/\w|[\w.-]+ +--?\w|for \w+ in .*; *do|if \[|export \w+=)/.test(line);
-  return looksLikeCommand ? SHELL_ADVICE : undefined;
-}
-
-const data = ({ code }: Failure) => (/^\s*\{\s*("[^"\n]*"|\w+)\s*:/.test(code) ? DATA_ADVICE : undefined);
-
-function fence({ code }: Failure) {
-  return /^[ \t]*```/m.test(code) && backticksIn(code.slice(0, code.search(/^[ \t]*```/m))) === 0
-    ? "Send only the code, with no text or fence around it."
-    : undefined;
-}
-
-const earlyEnd = ({ after }: Failure) => (after.trim() ? undefined : "The script ends too soon: close its brackets.");
-
-function backtick({ before }: Failure) {
-  return /[^\\]`[^`\n]{0,40}$/.test(before) && backticksIn(before) >= 2
-    ? "If a backtick here is part of a template literal's text, write it as \\`."
-    : undefined;
-}
-
-function lineBreakInString({ after }: Failure) {
-  const [quote] = after;
-  const rest = after.slice(1).split("\n", 1)[0] ?? "";
-  return (quote === '"' || quote === "'") && !rest.replace(/\\./g, "").includes(quote)
-    ? "A quoted string cannot span lines: use \\n or a template literal."
-    : undefined;
-}
-
-function awaitInCallback({ before, after }: Failure) {
-  return /\bawait\s+$/.test(before) || after.startsWith("await")
-    ? "await works only at the top level and in async functions: mark the callback async and use Promise.all, or use for...of."
-    : undefined;
-}
-
-const RULES = [shellExpansion, data, awaitInCallback, shell, fence, earlyEnd, backtick, python, lineBreakInString];
-/** Rules look only this far from the error, so that their patterns stay quick on any text. */
-const WINDOW_CHARS = 4000;
 
 export function syntaxAdvice(text: string, codeStart: number, offset: number): string | undefined {
-  const failure = {
-    code: text.slice(codeStart, codeStart + WINDOW_CHARS),
-    before: text.slice(0, offset),
-    after: text.slice(offset, offset + WINDOW_CHARS),
-  };
-  return RULES.values()
-    .map((rule) => rule(failure))
-    .find(Boolean);
+  const code = text.slice(codeStart, codeStart + WINDOW_CHARS);
+  const [before, after] = [text.slice(0, offset), text.slice(offset, offset + WINDOW_CHARS)];
+  const justBefore = before.slice(-WINDOW_CHARS);
+  const firstLine = code.trimStart().split("\n", 1)[0] ?? "";
+  const fenceAt = code.search(/^[ \t]*```/m);
+  const expansion = expansionAt(before, after);
+  const rules: [fits: unknown, advice: string][] = [
+    [/\busing $/.test(justBefore), "This engine lacks using declarations: use try and finally."],
+    [expansion, `In a template literal, ${expansion} is read as JavaScript. To keep it as text, write \\\${.`],
+    [/^\s*\{\s*("[^"\n]*"|\w+)\s*:/.test(code), DATA_ADVICE],
+    [
+      /\bawait\s+$/.test(justBefore) || after.startsWith("await"),
+      "await works only at the top level and in async functions: mark the callback async and use Promise.all, or use for...of.",
+    ],
+    [SHELL_COMMAND.test(firstLine) || SHELL_SYNTAX.test(firstLine), SHELL_ADVICE],
+    [fenceAt >= 0 && !backticksIn(code.slice(0, fenceAt)), "Send only the code, with no text or fence around it."],
+    [!after.trim(), "The script ends too soon: close its brackets."],
+    [
+      /[^\\]`[^`\n]{0,40}$/.test(justBefore) && backticksIn(before) >= 2,
+      "If a backtick here is part of a template literal's text, write it as \\`.",
+    ],
+    [PYTHON.test(code), "This is Python. Write the script in JavaScript."],
+    [
+      /^(["'])(?:\\.|(?!\1)[^\\\n])*(\n|$)/.test(after),
+      "A quoted string cannot span lines: use \\n or a template literal.",
+    ],
+  ];
+  return rules.find(([fits]) => fits)?.[1];
 }

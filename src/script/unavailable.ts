@@ -1,11 +1,9 @@
 // What scripts reach for that the sandbox lacks, and what to do instead.
 
-export const MODULE_ADVICE =
-  "The sandbox has no modules and no Node. Use tools, such as tools.read({ path }) and tools.bash({ command }).";
-const NETWORK_ADVICE = "The sandbox has no network. Use a tool, such as curl through tools.bash({ command }).";
-
+export const MODULE_ADVICE = "The sandbox has no modules and no Node.";
+const NETWORK_ADVICE = "The sandbox has no network.";
 export const DATA_ADVICE = "This is data, not a script. Send JavaScript, such as return await tools.NAME({ ... }).";
-export const SHELL_ADVICE = 'This is shell, not JavaScript. Run it with await tools.bash({ command: "..." }).';
+export const SHELL_ADVICE = "This is shell, not JavaScript.";
 export const SHELL_COMMAND =
   /^(ls|cd|cat|echo|grep|rg|find|git|npm|npx|node|python3?|pip|curl|wget|mkdir|rm|cp|mv|sed|awk|head|tail|wc|pwd|make|cargo|go|docker|touch|sudo|bash|sh)(\s+[^\s=(]|\s*$)/;
 
@@ -40,10 +38,17 @@ export const HELPERS = new Set([
 export const shadowAdvice = (name: string): string =>
   `The script's own variable ${name} shadows the global of that name. Rename the variable.`;
 
-/** The advice above names Pi's tools, which another host may not have. */
+const STAND_INS: [advice: string, tool: string, use: string][] = [
+  [MODULE_ADVICE, "read", "tools.read({ path })"],
+  [MODULE_ADVICE, "bash", "tools.bash({ command })"],
+  [NETWORK_ADVICE, "bash", "curl through tools.bash({ command })"],
+  [SHELL_ADVICE, "bash", 'await tools.bash({ command: "..." })'],
+];
+
+/** Follows the advice in `message` with what to use instead, of the tools that this host has. */
 export function forHostWith(hasTool: (name: string) => boolean, message: string): string {
-  const isAdvice = [MODULE_ADVICE, NETWORK_ADVICE, SHELL_ADVICE].some((advice) => message.includes(advice));
-  const absent = ["read", "bash"].filter((name) => isAdvice && message.includes(`tools.${name}(`) && !hasTool(name));
-  if (absent.length === 0) return message;
-  return `${message} This host has no ${absent.map((name) => `tools.${name}`).join(" or ")}: find a tool with await api({ query }).`;
+  const standIns = STAND_INS.filter(([advice]) => message.includes(advice));
+  const uses = standIns.flatMap(([, tool, use]) => (hasTool(tool) ? use : []));
+  const fix = uses.length > 0 ? `Use ${uses.join(" or ")}.` : "Find a tool with await api({ query }).";
+  return standIns[0] ? message.replace(standIns[0][0], `$& ${fix}`) : message;
 }

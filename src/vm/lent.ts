@@ -1,7 +1,5 @@
 // What the worker lends to the guest: the pure parts of the web platform.
 
-type QueryPairs = [name: string, value: string][];
-
 /** The worker's functions that the guest may call. Arguments must be trees of plain data. */
 export interface Lent {
   now(): number;
@@ -10,14 +8,15 @@ export interface Lent {
   btoa(text: string): string;
   parseUrl(input: string, base: string | undefined): Record<string, string>;
   changeUrl(href: string, part: string, value: string): Record<string, string>;
-  parseQuery(query: string): QueryPairs;
-  formatQuery(pairs: QueryPairs): string;
+  useQuery(query: string, method: string, args: string[]): { result: unknown; changed?: string };
+  formatQuery(pairs: string[][]): string;
   toBytes(text: string, encoding: ByteEncoding): ArrayBuffer;
   fromBytes(bytes: ArrayBuffer, encoding: ByteEncoding): string;
   encodingOf(label: string): string;
   decode(id: number, label: string, options: object, bytes: ArrayBuffer, stream: boolean): string;
-  intlFunction(name: string, argument: unknown): unknown;
-  /** `recipe` is the JSON of a class's name and its constructor's arguments. */
+  /** A function of `Intl`, or of its class `owner`. */
+  intlFunction(owner: string | undefined, name: string, argument: unknown): unknown;
+  /** `recipe` is the JSON of a class's name and its constructor's arguments. A locale comes back as its tag. */
   intlMethod(recipe: string, method: string, first?: unknown, second?: unknown): unknown;
   /** Without `input`, which would be a copy of the whole text in each. */
   segments(recipe: string, text: string): { segment: string; index: number }[];

@@ -4,12 +4,15 @@ import { run } from "./run.ts";
 import { allScalar, toPrintable } from "./values.ts";
 
 function log(...values: unknown[]): void {
+  // Only a string is a format, and a URL or a date would arrive as one.
+  if (values.length > 0 && typeof values[0] !== "string") values.unshift("%s");
   send({ type: "console", values: allScalar(values) ? { tree: values, exotic: false } : toPrintable(values) });
   run.printed = true;
 }
 
 const { now } = lent;
 const logFirst = (value: unknown): void => log(value);
+const group = (...labels: unknown[]) => void (labels.length > 0 && log(...labels));
 const startTimes = new Map<string, number>();
 const counts = new Map<string, number>();
 const logTime = (label = "default"): void =>
@@ -26,8 +29,11 @@ install(globalThis, {
     dir: logFirst,
     // Rows as JSON cost a model fewer tokens than a drawn table, and indentation tells it nothing.
     table: logFirst,
-    group: (...labels: unknown[]) => void (labels.length > 0 && log(...labels)),
+    group,
+    groupCollapsed: group,
     groupEnd() {},
+    clear() {},
+    countReset: (label = "default") => void counts.delete(label),
     assert: (holds: unknown, ...values: unknown[]) => void (holds || log("Assertion failed", ...values)),
     time: (label = "default") => void startTimes.set(label, now()),
     timeLog: logTime,

@@ -15,11 +15,11 @@ function cached<Key, Item>(cache: Map<Key, Item>, key: Key, create: () => Item):
   return cache.get(key) as Item;
 }
 
-/** Calls a method of the object's own class, and never one of `Object.prototype`. */
-function invoke(target: object, method: string, args: unknown[]): unknown {
-  const callee = method in Object.prototype ? undefined : (target as Methods)[method];
-  if (typeof callee !== "function") throw new TypeError(`${method} is not a function`);
-  return callee.apply(target, args);
+/** Reads or calls a member of the object's own class, and never one that every function has. */
+function invoke(target: object, name: string, args: unknown[]): unknown {
+  const member = name in Function.prototype && name !== "toString" ? undefined : (target as Methods)[name];
+  const result = typeof member === "function" ? member.apply(target, args) : member;
+  return result instanceof Intl.Locale ? String(result) : result;
 }
 
 const formatterFor = (recipe: string): object =>
@@ -45,14 +45,19 @@ export const lent: Lent = {
   btoa,
   parseUrl: (input, base) => partsOf(new URL(input, base)),
   changeUrl: (href, part, value) => partsOf(Object.assign(new URL(href), { [part]: value })),
-  parseQuery: (query) => [...new URLSearchParams(query)],
-  formatQuery: (pairs) => new URLSearchParams(pairs).toString(),
+  useQuery(query, method, args) {
+    const params = new URLSearchParams(query);
+    const result = invoke(params, method, args);
+    if (result === undefined) return { result, changed: String(params) };
+    return { result: typeof result === "object" && result ? [...(result as [])] : result };
+  },
+  formatQuery: (pairs) => new URLSearchParams(pairs as [string, string][]).toString(),
   toBytes: (text, encoding) => bufferOf(Buffer.from(text, encoding)),
   fromBytes: (bytes, encoding) => Buffer.from(bytes).toString(encoding),
   encodingOf: (label) => new TextDecoder(label).encoding,
   decode: (id, label, options, bytes, stream) =>
     cached(decoders, id, () => new TextDecoder(label, options)).decode(bytes, { stream }),
-  intlFunction: (name, argument) => invoke(Intl, name, [argument]),
+  intlFunction: (owner, name, argument) => invoke(owner ? Reflect.get(Intl, owner) : Intl, name, [argument]),
   intlMethod: (recipe, method, first, second) => invoke(formatterFor(recipe), method, [first, second]),
   segments: (recipe, text) =>
     Array.from((formatterFor(recipe) as Intl.Segmenter).segment(text), ({ input: _, ...rest }) => rest),

@@ -1,6 +1,6 @@
 // `Intl` and the locale methods, through the worker's own. The engine's methods ignore their options without a word.
 import { lent } from "../host.ts";
-import { install } from "../intrinsics.ts";
+import { defineProperty, install } from "../intrinsics.ts";
 
 const { stringify, parse } = JSON;
 const plain = (value: unknown): unknown => (value === undefined ? undefined : parse(stringify(value)));
@@ -18,6 +18,7 @@ const CLASSES = {
   Collator: ["compare"],
   DateTimeFormat: RANGES,
   DisplayNames: ["of"],
+  DurationFormat: FORMAT,
   ListFormat: FORMAT,
   NumberFormat: RANGES,
   PluralRules: ["select", "selectRange"],
@@ -34,7 +35,40 @@ function segmentsOf(recipe: string, input: string): object {
   return segments;
 }
 
+class Locale {
+  readonly #recipe: string;
+
+  constructor(tag: unknown, options?: unknown) {
+    this.#recipe = stringify(["Locale", tag, options]);
+    this.toString();
+  }
+  toString = () => lent.intlMethod(this.#recipe, "toString");
+  toJSON = this.toString;
+  maximize = () => new Locale(lent.intlMethod(this.#recipe, "maximize"));
+  minimize = () => new Locale(lent.intlMethod(this.#recipe, "minimize"));
+
+  static {
+    const parts = "baseName calendar caseFirst collation firstDayOfWeek hourCycle language numberingSystem numeric";
+    const lists = "getCalendars getCollations getHourCycles getNumberingSystems getTextInfo getTimeZones getWeekInfo";
+    for (const name of `${parts} region script ${lists}`.split(" ")) {
+      function read(this: Locale) {
+        return lent.intlMethod(this.#recipe, name);
+      }
+      defineProperty(Locale.prototype, name, name.startsWith("get") ? { value: read } : { get: read });
+    }
+  }
+}
+
+const functionOf = (owner: string | undefined, name: string) => ({
+  [name]: (argument: unknown) => lent.intlFunction(owner, name, plain(argument)),
+});
+
 const intl = {};
+install(intl, {
+  Locale,
+  ...functionOf(undefined, "getCanonicalLocales"),
+  ...functionOf(undefined, "supportedValuesOf"),
+});
 for (const [name, methods] of Object.entries(CLASSES)) {
   function Formatter(locales?: unknown, options?: unknown): object {
     const recipe = stringify([name, locales, options]);
@@ -50,10 +84,8 @@ for (const [name, methods] of Object.entries(CLASSES)) {
     }
     return formatter;
   }
+  install(Formatter, functionOf(name, "supportedLocalesOf"));
   install(intl, { [name]: Formatter });
-}
-for (const name of ["getCanonicalLocales", "supportedValuesOf"]) {
-  install(intl, { [name]: (argument: unknown) => lent.intlFunction(name, plain(argument)) });
 }
 install(globalThis, { Intl: intl });
 

@@ -2,81 +2,45 @@
 import { lent } from "../host.ts";
 import { defineProperty, install } from "../intrinsics.ts";
 
-type Pair = [name: string, value: string];
 type Parts = Record<string, string>;
 
-/** Where a list of parameters lives: on its own, or in a URL's query. */
-interface PairStore {
-  pairs: Pair[];
-}
+/** Where a query lives: on its own, or in a URL. */
+const homes = new WeakMap<object, { search: string }>();
 
-const stores = new WeakMap<object, PairStore>();
-const storeOf = (params: object) => stores.get(params) as PairStore;
-const matcher = (name: unknown, value?: unknown) => (pair: Pair) =>
-  pair[0] === String(name) && (value === undefined || pair[1] === String(value));
+function useQuery(params: object, method: string, args: unknown[] = []): unknown {
+  const home = homes.get(params) as { search: string };
+  const { result, changed } = lent.useQuery(home.search, method, args.map(String));
+  if (changed !== undefined) home.search = changed;
+  return result;
+}
 
 class URLSearchParams {
   constructor(init: unknown = "") {
-    const given = typeof init !== "object" || !init ? lent.parseQuery(String(init ?? "")) : init;
-    const pairs = Symbol.iterator in given ? [...(given as Pair[])] : Object.entries(given);
-    stores.set(this, { pairs: pairs.map(([name, value]) => [String(name), String(value)]) });
+    const pairs = typeof init === "object" && init && (Symbol.iterator in init ? init : Object.entries(init));
+    const search = pairs ? lent.formatQuery(Array.from(pairs as [][], (pair) => pair.map(String))) : `${init ?? ""}`;
+    homes.set(this, { search });
   }
   get size() {
-    return storeOf(this).pairs.length;
-  }
-  get(name: unknown) {
-    return this.getAll(name)[0] ?? null;
-  }
-  getAll(name: unknown) {
-    return storeOf(this)
-      .pairs.filter(matcher(name))
-      .map((pair) => pair[1]);
-  }
-  has(name: unknown, value?: unknown) {
-    return storeOf(this).pairs.some(matcher(name, value));
-  }
-  append(name: unknown, value: unknown) {
-    storeOf(this).pairs = storeOf(this).pairs.concat([[String(name), String(value)]]);
-  }
-  delete(name: unknown, value?: unknown) {
-    storeOf(this).pairs = storeOf(this).pairs.filter((pair) => !matcher(name, value)(pair));
-  }
-  set(name: unknown, value: unknown) {
-    const { pairs } = storeOf(this);
-    const first = pairs.findIndex(matcher(name));
-    const others = pairs.filter((pair) => !matcher(name)(pair));
-    storeOf(this).pairs = others.toSpliced(first < 0 ? others.length : first, 0, [String(name), String(value)]);
-  }
-  sort() {
-    storeOf(this).pairs = storeOf(this).pairs.toSorted(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0));
+    return useQuery(this, "size");
   }
   forEach(visit: (value: string, name: string, params: this) => void) {
     for (const [name, value] of this) visit(value, name, this);
   }
-  entries() {
-    return storeOf(this)
-      .pairs.map((pair): Pair => [...pair])
-      .values();
-  }
-  keys() {
-    return storeOf(this)
-      .pairs.map((pair) => pair[0])
-      .values();
-  }
-  values() {
-    return storeOf(this)
-      .pairs.map((pair) => pair[1])
-      .values();
-  }
   [Symbol.iterator]() {
-    return this.entries();
-  }
-  toString(): string {
-    return lent.formatQuery([...this]);
+    return (useQuery(this, "entries") as [string, string][]).values();
   }
   toJSON() {
     return this.toString();
   }
+}
+
+for (const method of "append delete get getAll has set sort toString entries keys values".split(" ")) {
+  install(URLSearchParams.prototype, {
+    [method](this: object, ...args: unknown[]) {
+      const result = useQuery(this, method, /has|delete/.test(method) && args[1] === undefined ? [args[0]] : args);
+      return /entries|keys|values/.test(method) ? (result as unknown[]).values() : result;
+    },
+  });
 }
 
 class URL {
@@ -85,15 +49,7 @@ class URL {
 
   constructor(input: unknown, base?: unknown) {
     this.#parts = lent.parseUrl(String(input), base === undefined ? base : String(base));
-    const url = this as unknown as { search: string };
-    stores.set(this.#params, {
-      get pairs() {
-        return lent.parseQuery(url.search);
-      },
-      set pairs(pairs) {
-        url.search = lent.formatQuery(pairs);
-      },
-    });
+    homes.set(this.#params, this as never);
   }
   static parse(input: unknown, base?: unknown) {
     try {

@@ -1,0 +1,86 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { sharedSandbox } from "./support/sandbox.js";
+
+const run = sharedSandbox({ tools: [{ name: "list", execute: () => ({ rows: [{ id: 1 }] }) }] });
+const inNode = (code) => (async () => {}).constructor(code)();
+
+describe("what the engine lacks", () => {
+  test.each([
+    `const locale = new Intl.Locale("de", { hourCycle: "h23" }).maximize();
+     return [locale.region, locale.hourCycle, String(locale), locale.getWeekInfo(), (1e3).toLocaleString(locale)]`,
+    `return [Intl.Collator.supportedLocalesOf(["sv", "zz"]), new Intl.DurationFormat("en").format({ hours: 2 })]`,
+    `return JSON.parse('{"b": 1.50, "2": ["a\\\\"", null], "b": 1e2}', (key, value, { source } = {}) => source ?? value)`,
+    `return [typeof Symbol.dispose, [...new Set([1, 2]).difference(new Set([1])).values().map(String)]]`,
+  ])("works as in Node: %s", async (code) => {
+    expect((await run(code)).value).toEqual(await inNode(code));
+  });
+
+  test.each([
+    [`/(a)/.test("a"); return RegExp.$1`, "lacks RegExp.$1"],
+    ["using file = null", "lacks using"],
+    ["{ await using file = null }", "lacks using"],
+    ["new DisposableStack()", "lacks DisposableStack"],
+    ["JSON.rawJSON('1')", "JSON.rawJSON is not a function"],
+    ["new Intl.Later()", "Intl.Later is not a"],
+    ["await crypto.subtle.digest()", "lacks crypto.subtle"],
+  ])("or fails by name: %s", async (code, name) => {
+    expect((await run(code)).error.message).toContain(name);
+  });
+
+  test("a reviver sees what it sees in Node", async () => {
+    await fc.assert(
+      fc.asyncProperty(fc.json(), async (json) => {
+        const code = `const seen = []; const value = JSON.parse(${JSON.stringify(json)}, (key, value, context) =>
+          (seen.push([key, context]), value === true ? undefined : value)); return JSON.stringify([seen, value])`;
+        expect((await run(code)).value).toBe(await inNode(code));
+      }),
+    );
+  });
+
+  test("a JSON error gives the position and the text near it", async () => {
+    expect(await run(`JSON.parse('[1,\\n"😀", oo' + 'ps]')`)).toFailWith("position 10 (line 2", '😀\\", oops]');
+  });
+});
+
+test.each([
+  [`console.log({ url: "%d0" }, "x")`, '{"url":"%d0"} x'],
+  [`console.log(new URL("http://a/%d0"), 1)`, "http://a/%d0 1"],
+  [`console.log("%s: %j %o", "a", { b: 1 }, [new Set()], null)`, 'a: {"b":1} [Set(0) {}] null'],
+])("only a string given first is a format: %s", async (code, text) => {
+  expect((await run(code)).text).toBe(text);
+});
+
+describe("advice", () => {
+  const SHAPE = "tools.list returned { rows";
+
+  test.each([
+    "r.items.length",
+    "r.rows.map((row) => row.user.name)",
+    "for (const row of r.items) text(row)",
+    "const { items: [first] } = r",
+    "const name = (row) => row.user.name; name(r.rows[0])",
+    "const get = async () => { return tools.list() }; (await get()).items.length",
+    "const all = await Promise.all([1].map(() => tools.list())); all[0].items.length",
+    "await tools.list().then((page) => page.items.length)",
+    "JSON.parse(r)",
+  ])("gives the shape of the result that a failing value came from: %s", async (code) => {
+    expect(await run(`const r = await tools.list();\n${code}`)).toFailWith(SHAPE);
+  });
+
+  test.each([
+    "const files = []; return r.rows.length + files.lenght.toString()",
+    "const own = { count: r.rows.length }; own.size.toFixed()",
+    "r.rows.map(() => [].first())",
+    "JSON.parse('{')",
+  ])("says nothing of a tool for the script's own mistake: %s", async (code) => {
+    const { error } = await run(`const r = await tools.list();\n${code}`);
+    expect(error.message).not.toContain("tools.list");
+  });
+
+  test.each(["require('fs')", "await fetch('')", "ls -la"])("names no tool that the host lacks: %s", async (code) => {
+    const { error } = await run(code);
+    expect(error.message).toContain("api({ query })");
+    expect(error.message).not.toContain("tools.");
+  });
+});
