@@ -36,6 +36,10 @@ export interface ToolSpec {
   promptGuidelines?: readonly string[];
   /** Whether the tool rewrites its arguments before they are validated, so that its schema does not tell all. */
   preparesArguments?: boolean;
+  /** Whether its arguments go out as JSON text, so that a `JSON.rawJSON` integer arrives with all its digits. */
+  takesExactIntegers?: boolean;
+  /** Its name on its server, where the host's name for it lost letters. */
+  ownName?: string;
 }
 
 /** The output schema of an MCP tool: the envelope, around the server's own schema if it has one. */

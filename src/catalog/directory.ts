@@ -14,6 +14,8 @@ export interface DirectorySource {
   latest?(): readonly ToolSpec[];
   /** Why every call of this tool is certain to be refused, if it is. */
   refusalOf?(name: string): string | undefined;
+  /** How to get a tool that the host has and has turned off. */
+  explainAbsent?(name: string): string | undefined;
 }
 
 interface Connection extends PendingNamespace {
