@@ -1,6 +1,6 @@
 // The code in the README, docs/ and examples/ runs as it is printed.
 import { execFileSync, spawnSync } from "node:child_process";
-import { globSync, readFileSync } from "node:fs";
+import { cpSync, globSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT, scratch } from "../fixtures/scratch.js";
@@ -45,13 +45,23 @@ test.each(blocks.filter(({ language }) => /^json/.test(language)))("the JSON in 
   expect([...warnings, ...servers.flatMap(({ problem }) => problem ?? [])]).toEqual([]);
 });
 
+/** Each with the lines that follow it as `# comments`, which are what it prints. */
 const commands = blocks.flatMap(({ language, code }) =>
-  language === "sh" ? (code.match(/^.*codemode run.*$/gm) ?? []) : [],
+  Array.from(
+    language === "sh" ? code.matchAll(/^(.*codemode run.*)\n((?:# .*\n)*)/gm) : [],
+    ([, command, printed]) => ({
+      command,
+      printed: printed.replaceAll(/^# /gm, ""),
+    }),
+  ),
 );
 
-test.each(commands)("%s", (command) => {
+test.each(commands)("the command prints what it says: $command", ({ command, printed }) => {
+  const cwd = scratch({ "README.md": "# Notes\n\nTODO: write them\n", "src/app.js": "start();\nstop();\n" });
+  cpSync(join(ROOT, "examples"), join(cwd, "examples"), { recursive: true });
+  writeFileSync(join(cwd, ".gitignore"), "examples\n");
   const script = `codemode() { "${process.execPath}" "${BIN}" "$@"; }; ${command.replace(/^npx /, "")}`;
-  expect(String(execFileSync("bash", ["-c", script], { cwd: ROOT, env: environment() }))).toMatch(/\d/);
+  expect(String(execFileSync("bash", ["-c", script], { cwd, env: environment() }))).toBe(printed);
 });
 
 test("the table of limits has every limit", () => {

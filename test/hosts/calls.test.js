@@ -96,12 +96,6 @@ inBothHosts("a nested call", (open) => {
     expect(row.args).toMatch(/^\{"pad":"p{100,170}…","last":1\}$/);
   });
 
-  test("fails if its tool reports a cut", async () => {
-    const execute = async () => ({ ...asText("the start"), details: { truncation: { truncated: true } } });
-    const { run } = await open({ tools: [tool("cutter", undefined, { execute })] });
-    expect(await run(`return tools.cutter()`)).toFailWith("cut its output", "done, but its result was refused");
-  });
-
   test("waits for a namespace that is connecting, or says why it failed", async () => {
     let api;
     const { run } = await open({ extend: (given) => (api = given) });

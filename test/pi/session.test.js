@@ -52,6 +52,15 @@ test("a session moves between Pi's built-in and this", async () => {
   expect([await loaded(builtin), await loaded(builtin, "gone")]).toEqual(["theirs, ours", "undefined"]);
 });
 
+test("a call fails if its tool reports a cut", async () => {
+  const execute = async () => ({
+    content: [{ type: "text", text: "the start" }],
+    details: { truncation: { truncated: true } },
+  });
+  const { run } = await pi({ tools: [tool("cutter", undefined, { execute })] });
+  expect(await run(`return tools.cutter()`)).toFailWith("cut its output", "done, but its result was refused");
+});
+
 test("records for a resume stay on their branch", async () => {
   const { run, session } = await pi({ tools: [tool("create")] });
   await run("1");

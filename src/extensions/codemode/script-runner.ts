@@ -16,13 +16,14 @@ import { CallLog } from "./calls/log.ts";
 import { ToolCalls } from "./calls/tool-calls.ts";
 import type { CodemodeDetails } from "./details.ts";
 import { ModelCalls, type ModelRegistry } from "./models/models.ts";
-import { ranEffects, reusedCalls } from "./output/call-summary.ts";
+import { reusedCalls } from "./output/call-summary.ts";
+import { Progress } from "./output/progress.ts";
 import { resultOf } from "./output/result.ts";
 import { referenceTopics } from "./prompt/reference.ts";
 import { SeenShapes } from "./prompt/seen-shapes.ts";
 import { TOOL_NAME } from "./prompt/texts.ts";
-import type { Journal } from "./resume/journal.ts";
-import { Resumes } from "./resume/resumes.ts";
+import { Journal } from "./resume/journal.ts";
+import { Records } from "./resume/records.ts";
 import { StaleFileGuard } from "./resume/stale-files.ts";
 import { SessionStore, STORE_ENTRY } from "./session-store.ts";
 
@@ -48,7 +49,7 @@ export class ScriptRunner {
   readonly #options: RunnerOptions;
   readonly #catalogs: CatalogCache;
   readonly #store = new SessionStore();
-  readonly #resumes = new Resumes();
+  readonly #records = new Records();
   readonly #shapes = new SeenShapes();
   /** By script, its calls that the host is still running. They may outlast the script. */
   readonly #hostCalls = new Map<string, number>();
@@ -66,14 +67,15 @@ export class ScriptRunner {
     const { modelsOf } = this.#options;
     const source = readSource(request.code, settings.limits);
     const { options } = source;
-    const log = new CallLog(id, onUpdate && ((details) => onUpdate({ content: [], details })));
+    const progress = new Progress(onUpdate && (() => onUpdate({ content: [], details: log.details() })));
+    const log: CallLog = new CallLog(id, progress.changed);
     const session = context?.sessionManager;
     const registry = !settings.hasModels || !context ? undefined : modelsOf?.(context);
     const models =
       registry && new ModelCalls(registry, log, settings.limits, { parent: id, session: session?.getSessionId() });
     const notes: string[] = [];
 
-    const journal = this.#resumes.open(options.resume ?? false, session, settings.limits);
+    const journal = Journal.open(this.#records, source, session, settings.limits);
     let run: RunResult | undefined;
     let offersResume = false;
     if (typeof journal === "string") run = failedRun({ kind: "script", message: journal });
@@ -81,8 +83,8 @@ export class ScriptRunner {
       try {
         run = await this.#run(request, source, { log, journal, models, notes });
       } finally {
-        offersResume =
-          this.#resumes.close(journal, !run || !!run.failure, session) && (ranEffects(log) || !!options.resume);
+        progress.close();
+        offersResume = journal.close(!run || !!run.failure) && !!session;
       }
       if (options.resume) notes.push(`Reused ${plural(reusedCalls(log), "call")} of the failed script.`);
     }
@@ -99,7 +101,7 @@ export class ScriptRunner {
   }
 
   noteOutsideEffect(): void {
-    this.#resumes.noteEffect();
+    this.#records.noteEffect();
   }
 
   storeSizes(session: SessionView): [key: string, chars: number][] {
@@ -132,7 +134,6 @@ export class ScriptRunner {
       // Without a context the catalog is empty, so no call gets this far.
       execute: (name, args, signal) =>
         this.#asOwnCall(id, () => (context as ToolContext).executeTool(name, args, { signal })),
-      onEffect: () => this.#resumes.noteEffect(journal),
     });
     const session = settings.keepsStore ? context?.sessionManager : undefined;
     const storeTurn = Promise.withResolvers<void>();
@@ -162,7 +163,7 @@ export class ScriptRunner {
       });
       for (const [name, unsent] of run.unsent) {
         const tool = directory.catalog.find(name);
-        log.countsOf(tool?.name ?? name, !!tool && hasEffects(tool)).states.unstarted += unsent;
+        log.count({ name: tool?.name ?? name, hasEffects: !!tool && hasEffects(tool) }, "unstarted", unsent);
       }
       const writes = run.failure ? undefined : draft?.writes;
       if (writes && !session)
@@ -178,8 +179,7 @@ export class ScriptRunner {
       return run;
     } finally {
       storeTurn.resolve();
-      calls.close();
-      log.close();
+      await calls.close();
     }
   }
 

@@ -1,8 +1,20 @@
 // What Pi's error texts tell.
 import type { CallOutcome, Fault } from "../../api/extension.ts";
-import type { ToolSpec } from "../../api/tool.ts";
+import { isMcpTool, type ToolSpec } from "../../api/tool.ts";
 import { errorOf } from "../../extensions/codemode/calls/knowledge.ts";
 
-export function faultIn(_tool: ToolSpec, outcome: CallOutcome): Fault | undefined {
-  return /Command (timed out after \S+ seconds|aborted)$/.test(errorOf(outcome)) ? { outcome: "unknown" } : undefined;
+const COMMAND_TEXTS = {
+  unknown: /Command (timed out after [^\n]+|aborted|terminated without an exit code)$/,
+  refused: /Command exited with code -?\d+$/,
+};
+const MCP_TEXTS = {
+  unsent: /^MCP server "[^\n]*" (is shut down|failed to connect|requires sign-in)/,
+  unknown:
+    /^MCP (HTTP request failed with status (5\d\d|408)|server accepted request|.*(exceeds|dropped))|^(Invalid|Unsupported) MCP/,
+};
+
+export function faultIn(tool: ToolSpec, answer: CallOutcome): Fault | undefined {
+  const texts = isMcpTool(tool) ? MCP_TEXTS : COMMAND_TEXTS;
+  const [outcome] = Object.entries(texts).find(([, text]) => text.test(errorOf(answer))) ?? [];
+  return outcome ? ({ outcome } as Fault) : undefined;
 }

@@ -48,3 +48,14 @@ export function keyOf(name: string, args: JsonObject): string {
   const json = isSmall(args) ? JSON.stringify(withSortedKeys(args)) : JSON.stringify(args, canonical);
   return `${name} ${json.length >= HASHED_FROM_CHARS ? hash("sha256", json) : json}`;
 }
+
+const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z|(?<![\d.])\d{10}(\d{3})?(\.\d+)?(?!\d)/g;
+
+/** The arguments with a blank for each timestamp that was taken between `startMs` and now. */
+export function withoutTimeSince(startMs: number, args: JsonObject): JsonObject {
+  const blank = (time: string, milliseconds?: string) => {
+    const ms = time.includes("T") ? Date.parse(time) : Number(time) * (milliseconds ? 1 : 1000);
+    return ms > startMs - 1000 && ms < Date.now() + 1000 ? "" : time;
+  };
+  return { json: JSON.stringify(withSortedKeys(args)).replace(TIME, blank) };
+}

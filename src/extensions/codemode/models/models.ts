@@ -117,22 +117,25 @@ export class ModelCalls implements ModelServices {
       throw new FatalCallError(`The script passed ${theLimit(this.#limits, "calls", "calls")}.`);
     const log = this.#log;
     const logged = log.add(`models.${method}`, label, false);
-    logged.row.id = `${this.#ids.parent}/models.${method}/${this.#calls}`;
+    logged.id = `${this.#ids.parent}/models.${method}/${this.#calls}`;
     this.#queue ??= pLimit(this.#limits.modelConcurrency);
     return this.#queue(async () => {
       options.signal.throwIfAborted();
-      log.start(logged);
+      logged.sentAt = performance.now();
       const result = await this.#registry[method](model, context, {
         ...options,
         sessionId: this.#ids.session,
       }).catch((error) => {
-        log.finish(logged, "failed", messageOf(error));
+        log.end(logged, { outcome: "refused", error: messageOf(error) });
         throw error;
       });
       this.usage = sum(this.usage, result.usage);
       this.#generatedImages += result.output?.filter((block) => block.type === "image").length ?? 0;
-      logged.row.cost = result.usage?.cost.total;
-      log.finish(logged, result.stopReason === "stop" ? "done" : "failed", result.errorMessage);
+      log.end(logged, {
+        outcome: result.stopReason === "stop" ? "done" : "refused",
+        error: result.errorMessage,
+        cost: result.usage?.cost.total,
+      });
       return result;
     });
   }

@@ -1,21 +1,24 @@
 // Tells the model what a script's calls did, in a few lines however many there were.
 import { clip, count, listSome } from "../../../base/text.ts";
-import type { CallLog, CallState, LoggedCall, ToolCounts } from "../calls/log.ts";
+import type { CallLog, ToolCounts } from "../calls/log.ts";
+import { type CallRecord, type Standing, standingOf } from "../calls/record.ts";
 
 const MAX_NAMED_TOOLS = 8;
 const LISTED_ARGUMENT_CHARS = 140;
 
-const WORDS: Partial<Record<CallState, string>> = {
+const WORDS: Partial<Record<Standing, string>> = {
   done: "done",
   reused: "done earlier",
   unread: "done, but its result was refused",
-  failed: "failed",
+  refused: "failed",
+  unknown: "no answer, may have taken effect",
   interrupted: "cancelled, may have taken effect",
 };
-const EFFECT_STATES = Object.keys(WORDS) as CallState[];
+const EFFECT_STATES = Object.keys(WORDS) as Standing[];
 
-function describe({ row, state }: LoggedCall): string {
-  return `- ${row.name} ${clip(row.args, LISTED_ARGUMENT_CHARS)}: ${row.exitCode ? `exit code ${row.exitCode}` : WORDS[state]}`;
+function describe(call: CallRecord): string {
+  const { name, preview, ending } = call;
+  return `- ${name} ${clip(preview, LISTED_ARGUMENT_CHARS)}: ${ending?.exitCode ? `exit code ${ending.exitCode}` : WORDS[standingOf(call)]}`;
 }
 
 function countsLine(title: string, log: CallLog, amountOf: (tool: ToolCounts) => number): string[] {
@@ -26,32 +29,30 @@ function countsLine(title: string, log: CallLog, amountOf: (tool: ToolCounts) =>
   return tools.length > 0 ? [`${title}: ${listSome(tools, MAX_NAMED_TOOLS)}`] : [];
 }
 
-const amountIn = ({ states }: ToolCounts, ...wanted: CallState[]): number =>
-  wanted.reduce((sum, state) => sum + states[state], 0);
+const amountIn = ({ standings }: ToolCounts, ...wanted: Standing[]): number =>
+  wanted.reduce((sum, state) => sum + (standings[state] ?? 0), 0);
 
-function effectLines(log: CallLog, states: CallState[]): string[] {
-  const listed = log.listedEffects.filter(({ state }) => states.includes(state));
+function effectLines(log: CallLog, states: Standing[]): string[] {
+  const listed = log.listedEffects.filter((call) => states.includes(standingOf(call)));
   const unlisted = states.flatMap((state) =>
     countsLine(`- More, ${WORDS[state]}`, log, (tool) => {
-      const shown = listed.filter((call) => call.state === state && call.row.name === tool.name);
+      const shown = listed.filter((call) => standingOf(call) === state && call.name === tool.name);
       return tool.hasEffects ? amountIn(tool, state) - shown.length : 0;
     }),
   );
   return [...listed.map(describe), ...unlisted];
 }
 
-export const ranEffects = (log: CallLog): boolean => log.listedEffects.length > 0;
-
 export function summarizeCalls(log: CallLog): string {
   if (log.counts.size === 0) return "No tool calls were made.";
   return [
-    ranEffects(log) ? "Calls with effects, which are not undone:" : "No call with effects ran.",
+    log.listedEffects.length > 0 ? "Calls with effects, which are not undone:" : "No call with effects ran.",
     ...effectLines(log, EFFECT_STATES),
     ...countsLine("Never started", log, (tool) => amountIn(tool, "unstarted")),
-    ...countsLine("Refused before running", log, (tool) => amountIn(tool, "refused")),
+    ...countsLine("Refused before running", log, (tool) => amountIn(tool, "unsent")),
     ...countsLine("Read-only", log, (tool) => (tool.hasEffects ? 0 : amountIn(tool, "done", "reused"))),
     ...countsLine("Read-only, failed or cancelled", log, (tool) =>
-      tool.hasEffects ? 0 : amountIn(tool, "failed", "interrupted"),
+      tool.hasEffects ? 0 : amountIn(tool, "refused", "unknown", "interrupted"),
     ),
   ].join("\n");
 }
@@ -59,10 +60,10 @@ export function summarizeCalls(log: CallLog): string {
 /** A script may choose to leave calls behind. If they had effects, its success does not speak for them. */
 export function noteCallsLeft(log: CallLog): string[] {
   const lines = [
-    ...effectLines(log, ["interrupted"]),
+    ...effectLines(log, ["unknown", "interrupted"]),
     ...countsLine("- Never started", log, (tool) => (tool.hasEffects ? amountIn(tool, "unstarted") : 0)),
   ];
-  return lines.length > 0 ? [["The script left calls with effects unfinished:", ...lines].join("\n")] : [];
+  return lines.length > 0 ? [["The script left calls with effects unsettled:", ...lines].join("\n")] : [];
 }
 
 export const reusedCalls = (log: CallLog): number =>

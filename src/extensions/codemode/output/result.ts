@@ -10,7 +10,7 @@ import type { RunResult } from "../../../sandbox/run.ts";
 import type { ScriptOptions } from "../../../script/options.ts";
 import type { CallLog } from "../calls/log.ts";
 import type { CodemodeDetails } from "../details.ts";
-import { RESUME_LINE } from "../resume/resumes.ts";
+import { RESUME_LINE } from "../resume/journal.ts";
 import { layOut } from "./blocks.ts";
 import { noteCallsLeft, summarizeCalls } from "./call-summary.ts";
 

@@ -1,117 +1,123 @@
-// One script's record of its calls, from which a corrected script can go on without repeating an effect.
+// One script's side of the records. It writes its own calls, and if it resumes, takes those of the failed scripts.
+import type { SessionView } from "../../../api/extension.ts";
+import type { JsonObject } from "../../../base/json.ts";
+import { type Limits, theLimit } from "../../../base/limits.ts";
+import { FatalCallError } from "../../../sandbox/run.ts";
+import type { ScriptSource } from "../../../script/source.ts";
 import type { Reply } from "../../../vm/reply.ts";
+import { keyOf, withoutTimeSince } from "../calls/identity.ts";
+import type { CallRecord, Ending } from "../calls/record.ts";
+import { Inheritance } from "./inheritance.ts";
+import { type Entry, isStale, mayHaveActed, type Records, type Script, sizeOf } from "./records.ts";
 
-/** What an entry costs beside its key and its reply. */
-const ENTRY_BYTES = 200;
+export const RESUME_LINE = '// @options: {"resume": true}';
+export const GO_ON_ADVICE =
+  "Check which effects already stand, and send a script for the rest without the resume option.";
 
-export interface Entry {
-  key: string;
-  hasEffects: boolean;
-  /** `retry` is a call that failed or never started, and `uncertain` an effect that was cancelled in flight. */
-  outcome: Reply | "retry" | "uncertain";
-  /** Set once something else has changed the world since. Such an entry can be neither used nor run again. */
-  isStale: boolean;
-}
-
-const sizeOf = ({ key, outcome }: Entry): number =>
-  ENTRY_BYTES + key.length + (typeof outcome === "object" ? outcome.value.size : 0);
-
-/** Of calls alike, a finished one goes first: if a retry worked, the attempt before it must not run again. */
-const priority = ({ outcome }: Entry): number => (typeof outcome === "object" ? 0 : outcome === "uncertain" ? 1 : 2);
+const READS_CLOCK_OR_CHANCE =
+  /Date\.now|\bDate\s*\(\s*\)|new Date\b(?!\s*\()|\.random|getRandomValues|performance\.now/;
 
 export class Journal {
-  /** False once an entry had to be dropped to stay within the limit. */
-  isComplete = true;
+  readonly #records: Records;
+  readonly #script: Script;
   readonly #maxBytes: number;
-  #entries: Entry[] = [];
-  #bytes = 0;
-  /** Reads since the last effect. They join the entries if another effect follows, and otherwise run again. */
-  #reads: Entry[] | "dropped" = [];
+  readonly #inheritance: Inheritance | undefined;
+  readonly #startedAt: number | undefined;
+  readonly #open = new Map<CallRecord, { entry: Entry; isRetry: boolean }>();
+  /** Reads since the last effect. They are recorded if another follows, and cost nothing otherwise. */
+  #reads: Entry[] = [];
   #readBytes = 0;
-  /** Entries that have not been made stale yet. */
-  #fresh: Entry[] = [];
-  /** The failed script's entries that this one has not reached, each list in reverse order. */
-  readonly #inherited: Map<string, Entry[]>;
-  #hasRetriedEffect = false;
-  #hasNewEffect = false;
 
-  constructor(maxBytes: number, inherited: readonly Entry[] = []) {
-    this.#maxBytes = maxBytes;
-    const ordered = inherited.map((entry) => ({ ...entry })).sort((a, b) => priority(a) - priority(b));
-    this.#inherited = Map.groupBy(ordered.toReversed(), ({ key }) => key);
-    this.#fresh = ordered;
-    this.#bytes = ordered.reduce((sum, entry) => sum + sizeOf(entry), 0);
+  /** The journal of a script that is starting, or the reason why it cannot resume. */
+  static open(
+    records: Records,
+    source: ScriptSource,
+    session: SessionView | undefined,
+    limits: Limits,
+  ): Journal | string {
+    const failed = source.options.resume ? (session ? records.failedOn(session) : []) : undefined;
+    if (failed?.length === 0)
+      return `Cannot resume: there are no records of a failed script here, so nothing ran. ${GO_ON_ADVICE}`;
+    if (failed?.[0]?.isComplete === false)
+      return `Cannot resume: the failed script's records passed ${theLimit(limits, "resumeBytes", "bytes")}, so nothing ran. ${GO_ON_ADVICE}`;
+    if (failed?.some((script) => Inheritance.isClaimed(script)))
+      return "Cannot resume: another script is already resuming from the failed one, so nothing ran.";
+    return new Journal(records, records.begin(session?.getLeafId() ?? null), source, limits, failed);
   }
 
-  /** The failed script's entry for this call. Unless it says to retry, it carries over to this script. */
-  take(key: string): Entry | undefined {
-    const entry = this.#inherited.size > 0 ? this.#inherited.get(key)?.pop() : undefined;
-    if (!entry || entry.outcome === "retry") return entry;
-    entry.isStale ||= this.#isOvertaken(entry);
-    this.#entries.push(entry);
-    // A script that tries an uncertain call again gets the same answer.
-    if (entry.outcome === "uncertain") this.#inherited.get(key)?.push({ ...entry });
-    return entry;
+  private constructor(records: Records, script: Script, { text }: ScriptSource, limits: Limits, failed?: Script[]) {
+    this.#records = records;
+    this.#script = script;
+    this.#maxBytes = limits.resumeBytes;
+    this.#inheritance = failed && new Inheritance(failed);
+    this.#startedAt = READS_CLOCK_OR_CHANCE.test(text) ? Date.now() : undefined;
   }
 
-  /** `isRetry` says that the failed script made this call too. */
-  record(key: string, hasEffects: boolean, outcome: Entry["outcome"], isRetry: boolean): void {
-    const entry: Entry = { key, hasEffects, outcome, isStale: false };
-    if (!hasEffects) {
-      if (typeof outcome === "object") this.#recordRead(entry);
-      return;
+  /** The recorded reply, if the call has one. Throws for a call that may be neither reused nor sent. */
+  consult(call: CallRecord, args: JsonObject): Reply | undefined {
+    const { name, hasEffects } = call;
+    const entry: Entry = { name, key: keyOf(name, args), hasEffects, outcome: "unsent", order: 0 };
+    if (this.#startedAt) entry.timelessKey = keyOf(name, withoutTimeSince(this.#startedAt, args));
+    const found = this.#inheritance?.take(entry);
+    if (typeof found === "string") {
+      const subject = `${name} ${call.preview}`;
+      throw found === "unknown"
+        ? new Error(
+            `${subject} may have run in the failed script, so it was not sent again. Check, and if need be send it without the resume option.`,
+          )
+        : new FatalCallError(`Cannot resume at ${subject}: ${REASONS[found]} It was not sent. ${GO_ON_ADVICE}`);
     }
-    if (typeof outcome === "object") {
-      if (this.#reads === "dropped") this.isComplete = false;
-      else for (const read of this.#reads) this.#keep(read);
-      this.#reads = [];
-      this.#readBytes = 0;
-      this.#hasRetriedEffect ||= isRetry;
-    }
-    this.#fresh.push(entry);
-    this.#keep(entry);
+    if (found) this.#records.remove(found.script, found.entry);
+    if (found?.entry.outcome !== "done") return void this.#open.set(call, { entry, isRetry: !!found });
+    this.#put(found.entry, { wasReused: true, order: this.#records.nextOrder() });
+    return found.entry.reply;
   }
 
-  /** This script ran a call with effects that the failed script did not make. */
-  noteNewEffect(): void {
-    this.#hasNewEffect = true;
+  /** Until it is answered, a call with effects stands as unknown. */
+  noteSending(call: CallRecord): void {
+    const open = call.hasEffects && this.#open.get(call);
+    if (open) this.#recordEffect(open.entry, { outcome: "unknown" });
   }
 
-  /** Something other than this script had an effect. */
-  disturb(): void {
-    for (const entry of this.#fresh) entry.isStale = true;
-    this.#fresh = [];
-  }
-
-  /** Everything that the next script needs, used by this one or not. */
-  close(): Entry[] {
-    const unused = [...this.#inherited.values()].flatMap((entries) => entries.toReversed());
-    for (const entry of unused) entry.isStale ||= this.#isOvertaken(entry);
-    return [...this.#entries, ...unused];
-  }
-
-  /** A read from before a failed effect says nothing of the world after that effect has worked. */
-  #isOvertaken({ hasEffects }: Entry): boolean {
-    return this.#hasNewEffect || (this.#hasRetriedEffect && !hasEffects);
-  }
-
-  #recordRead(entry: Entry): void {
-    this.#readBytes += sizeOf(entry);
-    if (this.#reads === "dropped") return;
-    if (this.#bytes + this.#readBytes <= this.#maxBytes) {
-      this.#reads.push(entry);
-      this.#fresh.push(entry);
-    } else {
-      const dropped = new Set(this.#reads);
-      this.#fresh = this.#fresh.filter((each) => !dropped.has(each));
-      this.#reads = "dropped";
+  noteEnding(call: CallRecord, { outcome, reply, error }: Ending): void {
+    const { entry, isRetry } = this.#open.get(call) ?? {};
+    if (!entry) return;
+    this.#open.delete(call);
+    if (call.hasEffects) {
+      this.#recordEffect(entry, { outcome, reply: outcome === "done" ? reply : undefined });
+      if (outcome !== "unsent") this.#records.noteEffect(this.#script, isRetry ? this.#inheritance?.scripts : []);
+    } else if (outcome === "done" && error === undefined) {
+      Object.assign(entry, { outcome, reply, order: this.#records.nextOrder() });
+      this.#readBytes += sizeOf(entry);
+      if (this.#readBytes <= this.#maxBytes) this.#reads.push(entry);
+      else this.#reads = [];
     }
   }
 
-  #keep(entry: Entry): void {
-    this.#bytes += sizeOf(entry);
-    this.isComplete &&= this.#bytes <= this.#maxBytes;
-    if (this.isComplete) this.#entries.push(entry);
-    else [this.#entries, this.#fresh] = [[], []];
+  /** Returns whether a next script could usefully resume from this one. */
+  close(hasFailed: boolean): boolean {
+    const script = this.#script;
+    const inherited = this.#inheritance?.release() ?? [];
+    if (hasFailed) this.#records.keep(script, this.#maxBytes);
+    else this.#records.forget([script, ...inherited]);
+    const effects = [...script.entries].filter(mayHaveActed);
+    return hasFailed && (inherited.length > 0 || effects.length > 0) && !effects.some((each) => isStale(each, script));
+  }
+
+  #recordEffect(entry: Entry, change: Partial<Entry>): void {
+    if (this.#readBytes > this.#maxBytes) this.#records.giveUp(this.#script);
+    for (const read of this.#reads.splice(0)) this.#put(read, {});
+    this.#readBytes = 0;
+    this.#put(entry, { ...change, order: this.#records.nextOrder() });
+  }
+
+  #put(entry: Entry, change: Partial<Entry>): void {
+    this.#records.put(this.#script, entry, change, this.#maxBytes);
   }
 }
+
+const REASONS = {
+  stale: "a failed script made this call, but other effects have finished since, so its result may be stale.",
+  alike:
+    "a failed script made a call like it, with arguments that depend on the time, on chance or on data that has changed.",
+};

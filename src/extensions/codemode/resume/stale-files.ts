@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ToolSpec } from "../../../api/tool.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { FatalCallError } from "../../../sandbox/run.ts";
-import type { ToolKnowledge } from "../calls/knowledge.ts";
+import type { Fetched, ToolKnowledge } from "../calls/knowledge.ts";
 
 interface Sighting {
   reader: ToolSpec;
@@ -34,12 +34,12 @@ export class StaleFileGuard {
   async checkBeforeCall(
     tool: ToolSpec,
     args: JsonObject,
-    read: (tool: ToolSpec, args: JsonObject) => Promise<unknown>,
+    read: (tool: ToolSpec, args: JsonObject) => Promise<Fetched>,
   ): Promise<void> {
     const file = this.#fileOf(tool.name, args);
     const sighting = file && "written" in file && this.#suspects.get(file.path);
     if (!file || !sighting) return;
-    const current = await read(sighting.reader, sighting.args).catch((error) => error);
+    const current = await read(sighting.reader, sighting.args).then(({ value }) => value, String);
     if (!isDeepStrictEqual(current, sighting.expected)) {
       throw new FatalCallError(
         `Cannot resume: ${file.path} changed after the failed script read it, so it was not written. Send a script for the rest without the resume option.`,

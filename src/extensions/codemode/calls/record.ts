@@ -1,0 +1,77 @@
+// The one record of a call. The rows, the failure list and resume are views of it.
+import type { CallOutcome, Fault } from "../../../api/extension.ts";
+import type { Reply } from "../../../vm/reply.ts";
+import type { CallRow, CallStatus, RowFacts } from "../details.ts";
+import { errorOf } from "./knowledge.ts";
+
+export type Outcome = "done" | Fault["outcome"];
+
+export interface Ending extends RowFacts {
+  outcome: Outcome;
+  /** Beside `done`, it says why the result could not be passed on whole. */
+  error?: string;
+  /** What a call that is `done` gave the script. */
+  reply?: Reply;
+  isReused?: boolean;
+  /** Whether the script's end cut it off. */
+  isCancelled?: boolean;
+  cost?: number;
+}
+
+export interface CallRecord {
+  id: string;
+  readonly name: string;
+  readonly preview: string;
+  readonly hasEffects: boolean;
+  /** When it was handed to the host. */
+  sentAt?: number;
+  durationMs?: number;
+  /** Set once, by `CallLog.end`. */
+  ending?: Ending;
+}
+
+/** How an error reads when whatever did the work was lost, and may have finished it. */
+const LOST =
+  /timed? ?out|ETIMEDOUT|ECONNRESET|EPIPE|socket hang up|fetch failed|terminated|abort|connection (was )?(closed|lost|reset)/i;
+
+/** What the host's answer says of a call. `fault` is what the tool or the host's own texts tell. */
+export function outcomeOf(answer: CallOutcome, fault: Fault | undefined, wasCancelled: boolean): Outcome {
+  if (!answer.isError) return "done";
+  if (answer.durationMs === undefined || fault?.outcome === "unsent") return "unsent";
+  if (wasCancelled) return "unknown";
+  return (
+    fault?.outcome ??
+    (answer.result.structuredContent === undefined && LOST.test(errorOf(answer)) ? "unknown" : "refused")
+  );
+}
+
+const STATUS = {
+  running: "running",
+  done: "ok",
+  reused: "ok",
+  unread: "error",
+  refused: "error",
+  unknown: "error",
+  unsent: "error",
+  interrupted: "cancelled",
+  unstarted: "cancelled",
+} satisfies Record<string, CallStatus>;
+
+/** An outcome, as far as a reader tells them apart. */
+export type Standing = keyof typeof STATUS;
+
+export const statusOf = (standing: Standing): CallStatus => STATUS[standing];
+
+export function standingOf({ ending, hasEffects }: CallRecord): Standing {
+  if (!ending) return "running";
+  const { outcome, error, isReused, isCancelled } = ending;
+  if (isCancelled) return outcome === "unsent" ? "unstarted" : "interrupted";
+  if (outcome !== "done") return outcome;
+  return isReused ? "reused" : error === undefined ? "done" : hasEffects ? "unread" : "refused";
+}
+
+export function rowOf(call: CallRecord): CallRow {
+  const { id, name, preview: args, durationMs, ending } = call;
+  const { outcome, reply, isCancelled, isReused, ...facts } = ending ?? {};
+  return { id, name, args, status: STATUS[standingOf(call)], durationMs, ...facts, ...(isReused && { reused: true }) };
+}
