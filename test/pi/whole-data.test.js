@@ -111,9 +111,8 @@ describe("read", () => {
     expect(await value(`tools.read({ path: "f" })`)).toBe(lines(4500));
   });
 
-  test("fails on a line that Pi refuses, a file that changes, and an image that does not decode", async () => {
+  test("fails on a file that keeps changing, and on an image that does not decode", async () => {
     const cwd = scratch({
-      long: `a\n${"x".repeat(60_000)}`,
       moving: lines(7000),
       "bad.png": Buffer.from(PIXEL, "base64").subarray(0, 45),
     });
@@ -121,7 +120,6 @@ describe("read", () => {
       input.path === "moving" ? appendFileSync(join(cwd, "moving"), "more") : undefined,
     );
     const { value } = await probing({ cwd, extend });
-    expect((await value(`tools.read({ path: "long" })`)).message).toMatch(/Line 2 of long .* tools\.bash/);
     expect((await value(`tools.read({ path: "moving" })`)).message).toContain("changed while it was being read");
     expect((await value(`tools.read({ path: "bad.png" })`)).message).toContain("did not decode");
   });

@@ -1,36 +1,15 @@
 // What is known about Pi's own tools. They cut their output for a model's eyes, and a script must get all of it.
 // It goes by a tool's name and by what its result reports, so it also holds for a tool that an extension wraps.
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import type { ToolSpec } from "../../api/tool.ts";
 import { isObject } from "../../base/json.ts";
-import {
-  detailsOf,
-  type Fetched,
-  type ToolCall,
-  type ToolKnowledge,
-} from "../../extensions/codemode/calls/knowledge.ts";
+import type { Fetched, ToolCall, ToolKnowledge } from "../../extensions/codemode/calls/knowledge.ts";
+import { fetchEdit, fetchWrite } from "./changes.ts";
 import { faultIn } from "./errors.ts";
 import { fetchListing, LISTINGS } from "./listings.ts";
-import { fetchWhole, wholeValueOf } from "./plain.ts";
+import { findPath, resolvePath } from "./paths.ts";
+import { fetchWhole } from "./plain.ts";
 import { fetchFile } from "./read.ts";
 import { fetchCommand } from "./shell.ts";
-
-async function fetchEdit({ tool, args, execute }: ToolCall): Promise<Fetched> {
-  const outcome = await execute(args);
-  const { diff } = detailsOf(outcome);
-  if (typeof diff !== "string") return wholeValueOf(tool, outcome);
-  const marked = (sign: string) => diff.split("\n").filter((line) => line.startsWith(sign)).length;
-  return { ...wholeValueOf(tool, outcome), facts: { diff, lines: { added: marked("+"), removed: marked("-") } } };
-}
-
-async function fetchWrite(call: ToolCall): Promise<Fetched> {
-  const { content } = call.args;
-  return {
-    ...(await fetchWhole(call)),
-    facts: typeof content === "string" ? { bytes: Buffer.byteLength(content) } : {},
-  };
-}
 
 const FETCHERS = new Map<string, (call: ToolCall) => Promise<Fetched>>([
   ["read", fetchFile],
@@ -74,9 +53,12 @@ export const piTools: ToolKnowledge = {
   forScripts,
   fetch: (call) => (FETCHERS.get(call.tool.name) ?? fetchWhole)(call),
   faultIn,
+  explainAbsent: (name) =>
+    Object.hasOwn(LISTINGS, name)
+      ? `Pi has ${name} off by default. Run a command in the shell instead, or have the user add "+${name}" to defaultTools in Pi's settings.`
+      : undefined,
   fileOf(name, { path, content }, cwd) {
     if (typeof path !== "string" || (name !== "read" && name !== "write")) return undefined;
-    const file = { path: resolve(cwd, path.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir)) };
-    return name === "write" ? { ...file, written: content } : file;
+    return name === "write" ? { path: resolvePath(path, cwd), written: content } : { path: findPath(path, cwd) };
   },
 };

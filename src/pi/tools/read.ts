@@ -1,16 +1,25 @@
 // Pi's `read` gives 2,000 lines or 50 KB at a time, and a notice. This puts the pages back together.
-
 import type { CallOutcome } from "../../api/extension.ts";
-import { textsOf } from "../../base/content.ts";
 import { isObject } from "../../base/json.ts";
 import { theLimit } from "../../base/limits.ts";
-import { errorOf, type Fetched, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { isText } from "../../base/utf8.ts";
+import type { Fetched, ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { asReadShows, linesFrom } from "./long-lines.ts";
+import { findPath } from "./paths.ts";
 import { wholeValueOf } from "./plain.ts";
-import { cutIn } from "./truncation.ts";
+import { shellOf } from "./shell.ts";
+import { notText } from "./text-files.ts";
+import { cutIn, textIn } from "./truncation.ts";
+import { FileChanged, type Reading, readUnchanged } from "./unchanged.ts";
 
 const PAGE_NOTICE = /^\n\n\[Showing lines \d+-\d+ of \d+[^\n]*\. Use offset=(\d+) to continue\.\]/;
 const LIMIT_NOTICE = /^\n\n\[\d+ more lines in file\. Use offset=(\d+) to continue\.\]$/;
 const UNDECODED_IMAGE = /^Read image file (.+) \[image\/\w+\]\n(\[Image omitted: .*\])$/;
+
+interface Span {
+  offset: number;
+  limit: number | undefined;
+}
 
 /** The text before its last notice, if that is one of this kind and points at `offset`. */
 function beforeNotice(text: string, notice: RegExp, offset: number): string | undefined {
@@ -18,14 +27,8 @@ function beforeNotice(text: string, notice: RegExp, offset: number): string | un
   return start >= 0 && Number(notice.exec(text.slice(start))?.[1]) === offset ? text.slice(0, start) : undefined;
 }
 
-/** The first block is the tool's own, as Pi's structured value has it. Hooks add theirs after it. */
-function textIn(outcome: CallOutcome): string {
-  if (outcome.isError) throw new Error(errorOf(outcome));
-  return textsOf(outcome.result.content)[0] ?? "";
-}
-
 /** The last page has no details, so a notice is told from a file's own text by the lines that it would leave. */
-function lastPage(text: string, offset: number, limit: number | undefined): string {
+function lastPage(text: string, { offset, limit }: Span): string {
   if (limit === undefined) return text;
   const lines = beforeNotice(text, LIMIT_NOTICE, offset + limit);
   return lines !== undefined && text.split("\n").length > limit ? lines : text;
@@ -38,57 +41,91 @@ function lineNumber(name: string, value: unknown): number | undefined {
   throw new TypeError(`read: ${name} must be a whole number of lines, not ${JSON.stringify(value)}`);
 }
 
-function imageIn(outcome: CallOutcome, path: string): object | undefined {
-  const note = textIn(outcome);
-  const image = outcome.result.content.find((block) => block.type === "image");
-  if (image) return { ...image, note };
-  const [, shown, reason] = UNDECODED_IMAGE.exec(note) ?? [];
-  if (shown?.split(/[\\/]/).at(-1) !== path.split(/[\\/]/).at(-1)) return undefined;
-  throw new Error(`${path} is an image that did not decode. ${reason} Convert it with tools.bash.`);
+function withShell(call: ToolCall, what: string): string {
+  const shell = shellOf(call);
+  return shell ? ` ${what} with ${shell}.` : "";
 }
 
-export async function fetchFile({ tool, args, limits, execute }: ToolCall): Promise<Fetched> {
-  const path = String(args.path);
-  let [offset, limit] = [lineNumber("offset", args.offset) || 1, lineNumber("limit", args.limit)];
-  let outcome = await execute(args);
-  // Another extension's tool that only shares the name.
-  const { structuredContent } = outcome.result;
+/** The value of a result that is no text: an image, or that of another extension's tool which only shares the name. */
+function otherValueIn(outcome: CallOutcome, call: ToolCall): Fetched | undefined {
+  const { structuredContent, content } = outcome.result;
   if (typeof structuredContent === "object" && !(isObject(structuredContent) && structuredContent.type === "image"))
-    return wholeValueOf(tool, outcome);
-  const image = imageIn(outcome, path);
-  if (image) return { value: image };
+    return wholeValueOf(call.tool, outcome);
+  const [path, note] = [String(call.args.path), textIn(outcome)];
+  const image = content.find((block) => block.type === "image");
+  if (image) return { value: { ...image, note } };
+  const [, shown, reason] = UNDECODED_IMAGE.exec(note) ?? [];
+  if (shown?.split(/[\\/]/).at(-1) !== path.split(/[\\/]/).at(-1)) return undefined;
+  throw new Error(`${path} is an image that did not decode. ${reason}${withShell(call, "Convert it")}`);
+}
 
-  const pages: string[] = [];
-  let bytesLeft: number | undefined;
-  for (let cut = cutIn(outcome); cut; cut = cutIn(outcome)) {
-    if (cut.firstLineExceedsLimit) {
-      throw new Error(
-        `Line ${offset} of ${path} is longer than read can give. Get the file with tools.bash({ command: "cat FILE" }).`,
-      );
-    }
-    if (cut.totalBytes > limits.dataBytes) {
-      throw new Error(
-        `${path} is over ${theLimit(limits, "dataBytes", "bytes")}. Read it in parts with offset and limit, or filter it with tools.bash.`,
-      );
-    }
-    if (bytesLeft !== undefined && cut.totalBytes !== bytesLeft)
-      throw new Error(`${path} changed while it was being read. Read it again.`);
-    offset += cut.outputLines;
-    const page = cut.outputLines > 0 ? beforeNotice(textIn(outcome), PAGE_NOTICE, offset) : undefined;
-    if (page === undefined)
-      throw new Error(`read cut ${path} in a way that cannot be continued. Read it in parts with offset and limit.`);
-    pages.push(page);
-    bytesLeft = cut.totalBytes - cut.outputBytes - 1;
-    if (limit !== undefined) limit -= cut.outputLines;
-    outcome = await execute({ ...args, offset, ...(limit !== undefined && { limit }) });
-  }
-  pages.push(lastPage(textIn(outcome), offset, limit));
-
-  const text = pages.join("\n");
-  if (text.includes("\0") || text.includes("\uFFFD")) {
+async function readPages(first: CallOutcome, span: Span, call: ToolCall): Promise<Reading> {
+  const { args, limits, execute } = call;
+  const total = cutIn(first)?.totalBytes;
+  if (total === undefined) return { text: lastPage(textIn(first), span) };
+  if (total > limits.dataBytes) {
     throw new Error(
-      `${path} is not UTF-8 text (it has NUL or U+FFFD), and read would corrupt it. Use tools.bash with iconv or base64.`,
+      `${args.path} is over ${theLimit(limits, "dataBytes", "bytes")}. Read it in parts with offset and limit.${withShell(call, "Or filter it")}`,
     );
   }
-  return { value: text };
+
+  const pages: string[] = [];
+  const longPages: number[] = [];
+  let raw: { file: string; lines: string[]; offset: number } | undefined;
+  let changedByHook: string | undefined;
+  let { offset, limit } = span;
+  let bytesLeft: number | undefined;
+  for (let outcome = first; ; outcome = await execute({ ...args, offset, ...(limit !== undefined && { limit }) })) {
+    const [text, cut] = [textIn(outcome), cutIn(outcome)];
+    if (!cut) {
+      const [page, unhooked] = [lastPage(text, { offset, limit }), raw?.lines.slice(offset - raw.offset).join("\n")];
+      if (page !== unhooked) changedByHook ??= unhooked;
+      pages.push(page);
+      break;
+    }
+    if (bytesLeft !== undefined && cut.totalBytes !== bytesLeft) throw new FileChanged();
+    if (cut.firstLineExceedsLimit) {
+      raw ??= { ...(await linesFrom({ offset, limit, notice: text, cut }, call)), offset };
+      longPages.push(pages.length);
+      pages.push(raw.lines[offset - raw.offset] ?? "");
+      if (offset - raw.offset + 1 >= raw.lines.length) break;
+    } else {
+      const page = cut.outputLines > 0 ? beforeNotice(text, PAGE_NOTICE, offset + cut.outputLines) : undefined;
+      if (page === undefined) {
+        throw new Error(
+          `read cut ${args.path} in a way that cannot be continued. Read it in parts with offset and limit.`,
+        );
+      }
+      if (!isText(page)) throw notText(call);
+      if (page !== cut.content) changedByHook ??= cut.content;
+      pages.push(page);
+    }
+    const lines = cut.outputLines || 1;
+    bytesLeft = cut.firstLineExceedsLimit ? undefined : cut.totalBytes - cut.outputBytes - 1;
+    offset += lines;
+    if (limit !== undefined) limit -= lines;
+  }
+
+  if (raw) {
+    const lines = longPages.map((at) => pages[at] as string);
+    const shown = await asReadShows(lines, raw.file, changedByHook, call);
+    for (const [index, at] of longPages.entries()) pages[at] = shown[index] as string;
+  }
+  const isAll = span.offset === 1 && span.limit === undefined;
+  return { text: pages.join("\n"), fits: (fileBytes) => (isAll ? fileBytes === total : fileBytes >= total) };
+}
+
+export async function fetchFile(call: ToolCall): Promise<Fetched> {
+  const { args, script, execute } = call;
+  const span = { offset: lineNumber("offset", args.offset) || 1, limit: lineNumber("limit", args.limit) };
+  let other: Fetched | undefined;
+  const text = await readUnchanged(findPath(String(args.path), script.cwd), async () => {
+    const first = await execute(args);
+    other = otherValueIn(first, call);
+    const reading = other ? { text: "" } : await readPages(first, span, call);
+    if (!isText(reading.text)) throw notText(call);
+    return reading;
+  });
+  if (text === undefined) throw new Error(`${args.path} changed while it was being read. Read it again.`);
+  return other ?? { value: text };
 }

@@ -1,0 +1,68 @@
+// Runs commands of our own through Pi's `bash` and its hooks. They only read.
+// Their output is framed, since the user's `shellCommandPrefix` runs before each and may print.
+import { randomInt } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { basename } from "node:path";
+import { type Limits, theLimit } from "../../base/limits.ts";
+import { detailsOf, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { type CommandResult, resultIn } from "./command-result.ts";
+import { readSpill } from "./spill.ts";
+
+const TRIES = 4;
+const SPILL_NAME = /^pi-bash-\w+\.log$/;
+
+const linesIn = (text: string): number => text.split("\n").length;
+
+export class HelperShell {
+  readonly #execute: ToolCall["execute"];
+  readonly #limits: Limits;
+  /** Short, so that no hook takes it for a key. */
+  readonly #tag = randomInt(2 ** 40).toString(36);
+  #prefixLines = 0;
+
+  constructor(execute: ToolCall["execute"], limits: Limits) {
+    this.#execute = execute;
+    this.#limits = limits;
+  }
+
+  /** For a few words of output, which are written at once. The first call is one of these: it shows what the prefix prints. */
+  async ask(command: string): Promise<string> {
+    const { inside, outside } = await this.#run(`printf '<%s>%s<%s>' ${this.#tag} "$(${command})" ${this.#tag}`);
+    this.#prefixLines = linesIn(outside);
+    return inside;
+  }
+
+  /** All that `command` prints to stdout, whatever its exit code. */
+  async output(command: string): Promise<string> {
+    const mark = `printf '<%s>' ${this.#tag}`;
+    for (let tries = 0; tries < TRIES; tries++) {
+      // The prefix's stderr comes by another pipe, and can land inside the frame when Pi is busy.
+      const pause = tries > 0 ? `sleep 0.${tries}; ` : "";
+      const { inside, outside } = await this.#run(`${pause}${mark}; { ${command}; } || true; ${mark}`);
+      if (linesIn(outside) >= this.#prefixLines) return inside;
+    }
+    throw new Error("what shellCommandPrefix prints gets mixed into it");
+  }
+
+  /** The whole of an output that Pi has cut. */
+  async rest({ output, full_output_path: path, full_output_error }: CommandResult): Promise<string> {
+    if (!path) throw new Error(full_output_error ?? "it was cut");
+    const tooLarge = `it is over ${theLimit(this.#limits, "dataBytes", "bytes")}`;
+    return readSpill({ path, cutOutput: output, maxBytes: this.#limits.dataBytes, tooLarge, shell: this });
+  }
+
+  async #run(command: string): Promise<{ inside: string; outside: string }> {
+    const outcome = await this.#execute({ command: `{ ${command}; } 2>/dev/null` });
+    try {
+      const result = resultIn(outcome);
+      const output = result.truncated ? await this.rest(result) : result.output;
+      const [before, inside, after] = String(output).split(`<${this.#tag}>`);
+      if (inside === undefined || after === undefined) throw new Error("a hook or the shell replaced the output");
+      return { inside, outside: before + after };
+    } finally {
+      // Pi keeps long output in a file, as it was before any hook. Nobody knows of this one.
+      const { fullOutputPath: path } = detailsOf(outcome);
+      if (typeof path === "string" && SPILL_NAME.test(basename(path))) await rm(path, { force: true });
+    }
+  }
+}

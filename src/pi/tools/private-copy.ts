@@ -1,0 +1,14 @@
+// Text that came by another route is put before a tool's hooks as a file, in a folder that only the user can open.
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, parse } from "node:path";
+
+/** `use` gets a place that ends in all of `original`, for hooks that go by a file's name or folder. */
+export async function withPrivateCopy<T>(original: string, use: (place: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "codemode-copy-"));
+  try {
+    return await use(join(folder, original.slice(parse(original).root.length)));
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
