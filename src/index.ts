@@ -4,14 +4,21 @@ export type { Exposure, SessionEntry, ToolContext, ToolResult } from "./api/exte
 export type { Namespace, ToolAnnotations, ToolSpec } from "./api/tool.ts";
 export type { ContentBlock } from "./base/content.ts";
 export { DEFAULT_LIMITS, type Limits } from "./base/limits.ts";
-export { describeRequest } from "./core/approvals.ts";
+export {
+  type ApprovalRequest,
+  type Approver,
+  type Decision,
+  describeCalls,
+  describeRequest,
+} from "./core/approval-request.ts";
 export { type Config, loadConfig } from "./core/config/config.ts";
 export { type CreateHostOptions, createHost } from "./core/create-host.ts";
 export { type CallOptions, type CallResult, Host, type HostOptions, type Offer } from "./core/host.ts";
+export type { Answer, Asker, Question } from "./core/mcp/questions.ts";
 export type { ServerConfig } from "./core/mcp/server-config.ts";
 export { McpServers } from "./core/mcp/servers.ts";
 export type { NestedCalls } from "./core/nested-tool-calls.ts";
-export type { ApprovalRequest, Approver, Decision, ToolCallEvent, ToolResultEvent } from "./core/pipeline.ts";
+export type { ToolCallEvent, ToolResultEvent } from "./core/pipeline.ts";
 export type { HostTool } from "./core/registry.ts";
 export { openSessionFile, type SessionFile } from "./core/session-file.ts";
 export { SessionLog } from "./core/session-log.ts";

@@ -82,4 +82,15 @@ export const COMMANDS: Record<string, Command> = {
     options: ["config", "allow"],
     load: () => import("./tools.ts"),
   },
+  grants: {
+    takes: "[remove NAME...]",
+    operands: [0, Infinity],
+    help: "List the tools that are always allowed, or remove them by tool, server or pattern",
+    options: ["config"],
+    problem: ({ operands: [verb, name] }) =>
+      verb === undefined || (verb === "remove" && name !== undefined)
+        ? undefined
+        : "grants takes nothing, or remove and a tool, a server or a pattern such as '*'",
+    load: () => import("./grants.ts"),
+  },
 };

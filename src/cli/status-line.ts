@@ -1,8 +1,7 @@
 // What a person at a terminal sees on stderr while a script runs: one live line, and questions.
 import { createInterface } from "node:readline/promises";
 import { clip, duration } from "../base/text.ts";
-import { describeRequest } from "../core/approvals.ts";
-import type { Approver } from "../core/pipeline.ts";
+import { type Approver, type Decision, describeCalls, theseTools } from "../core/approval-request.ts";
 import { say } from "./context.ts";
 
 /** Quick scripts show nothing. */
@@ -10,6 +9,13 @@ const FIRST_DRAW_MS = 300;
 const REDRAW_MS = 100;
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const CLEAR_LINE = "\r\x1b[K";
+
+/** A run is one script and one session. A lasting grant takes a whole word, so that no slip of a key gives it. */
+const ANSWERS: [words: RegExp, decision: Decision][] = [
+  [/^(y|yes|once)$/i, "once"],
+  [/^(a|all|s|script|session)$/i, "script"],
+  [/^always$/i, "always"],
+];
 
 export class StatusLine {
   text = "running";
@@ -23,17 +29,22 @@ export class StatusLine {
     say(message);
   };
 
-  readonly ask: Approver = async (request) => {
+  readonly ask: Approver = async ({ gather, choices, signal }) => {
+    const calls = await gather();
+    const always = choices.includes("always") ? " [always] from now on," : "";
     this.#clear();
     this.#isAsking = true;
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
     terminal.on("SIGINT", () => process.emit("SIGINT"));
     try {
-      console.error(`The script wants to call ${describeRequest(request)}`);
-      const answer = await terminal.question("Allow? [y] once, [a] this tool for the whole run, [N] no: ", {
-        signal: request.signal,
-      });
-      return /^\s*y(es)?\s*$/i.test(answer) ? "once" : /^\s*a(ll|lways)?\s*$/i.test(answer) ? "session" : "refuse";
+      console.error(
+        `The script wants to ${calls.length > 1 ? `make ${calls.length} calls:\n` : "call "}${describeCalls(calls)}`,
+      );
+      const answer = await terminal.question(
+        `Allow? [y] once, [a] ${theseTools(calls)} for the whole run,${always} [N] no: `,
+        { signal },
+      );
+      return ANSWERS.find(([words]) => words.test(answer.trim()))?.[1] ?? "refuse";
     } finally {
       terminal.close();
       this.#isAsking = false;

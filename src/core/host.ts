@@ -1,32 +1,34 @@
 // A small Pi-style host for one session. It has no model: whoever embeds it sends the loadout and makes the calls.
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
-import type {
-  CallOutcome,
-  ExtensionApi,
-  HostEvents,
-  Loadout,
-  OnUpdate,
-  ToolContext,
-  ToolResult,
-} from "../api/extension.ts";
+import type { CallOutcome, ExtensionApi, HostEvents, Loadout, OnUpdate, ToolResult } from "../api/extension.ts";
 import type { Namespace, PendingNamespace } from "../api/tool.ts";
+import type { Approver } from "./approval-request.ts";
+import type { Approvals } from "./approvals.ts";
 import { CapturedTools } from "./captured-tools.ts";
+import type { Asker } from "./mcp/questions.ts";
 import { NestedCallRecorder, type NestedCalls } from "./nested-tool-calls.ts";
-import { type Approver, type Hooks, notRun, runToolCall } from "./pipeline.ts";
-import { exposureOf, type HostTool, Registry, Snapshot } from "./registry.ts";
-import type { SessionLog } from "./session-log.ts";
+import { type Hooks, notRun, runToolCall } from "./pipeline.ts";
+import { exposureOf, type HostContext, type HostTool, Registry, Snapshot } from "./registry.ts";
+import type { Session } from "./session-log.ts";
 
 export interface HostOptions {
   cwd?: string;
   /** Extensions read their own sections of this, such as `codemode`. */
   settings?: { codemode?: unknown };
   /** Without one, nothing outlasts a call. */
-  session?: SessionLog;
+  session?: Session;
   /** Whether the session gets each call's arguments and result, and not only its id. On by default. */
   keepsHistory?: boolean;
   /** Whether the tools stay as they were at `beginPrompt` until the next one. */
   holdsCatalog?: boolean;
+  /** Judges each call before any hook sees it. */
+  approvals?: Approvals;
+}
+
+/** What can change while a host lives. */
+export interface Configuration extends Pick<HostOptions, "settings"> {
+  allow?: readonly string[];
 }
 
 export interface CallOptions {
@@ -35,6 +37,8 @@ export interface CallOptions {
   /** Gets the partial results of the call, and of the calls inside it, each with its tool's name. */
   onUpdate?(partial: ToolResult, toolName: string): void;
   approver?: Approver;
+  /** Gets the questions that a server asks during the call. */
+  ask?: Asker;
 }
 
 export interface CallResult extends ToolResult {
@@ -50,7 +54,11 @@ export interface Offer {
   sections: Record<string, string>;
 }
 
-type Handlers = { [Name in keyof HostEvents]: ((event: HostEvents[Name]) => void | Promise<void>)[] } & Hooks;
+type Handlers = { [Name in keyof HostEvents]: ((event: HostEvents[Name]) => void | Promise<void>)[] } & OwnHandlers;
+
+interface OwnHandlers extends Hooks {
+  configure: ((changes: Configuration) => void)[];
+}
 
 /** What the calls under one call of the model share. */
 interface Scope extends CallOptions {
@@ -58,35 +66,65 @@ interface Scope extends CallOptions {
   recorder: NestedCallRecorder;
 }
 
+interface Call {
+  id: string;
+  signal: AbortSignal;
+  parentId?: string;
+  holdsTurn?: boolean;
+  onUpdate?: OnUpdate;
+  onHeld?(isHeld: boolean): void;
+}
+
 export class Host implements ExtensionApi {
   readonly registry = new Registry();
-  readonly #options: HostOptions;
+  #options: HostOptions;
   readonly #handlers: Handlers = {
     before_agent_start: [],
     tool_execution_end: [],
     session_shutdown: [],
     tool_call: [],
     tool_result: [],
+    configure: [],
   };
   readonly #sequential = pLimit(1);
   #held: Snapshot | undefined;
+  #shared: Host | undefined;
 
   constructor(options: HostOptions = {}) {
+    const { approvals } = options;
     this.#options = options;
+    if (approvals)
+      this.on("tool_call", (event) => approvals.judge(event).then((reason) => ({ block: !!reason, reason })));
   }
 
   get #tools(): Snapshot {
     return this.#held ?? this.registry.snapshot;
   }
 
+  get #promptHandlers(): Handlers["before_agent_start"] {
+    return [...this.#handlers.before_agent_start, ...(this.#shared ? this.#shared.#promptHandlers : [])];
+  }
+
   on<Name extends keyof HostEvents>(name: Name, handler: (event: HostEvents[Name]) => void | Promise<void>): void;
-  on<Name extends keyof Hooks>(name: Name, handler: Hooks[Name][number]): void;
+  on<Name extends keyof OwnHandlers>(name: Name, handler: OwnHandlers[Name][number]): void;
   on(name: keyof Handlers, handler: unknown): void {
     (this.#handlers[name] as unknown[]).push(handler);
   }
 
   registerTool<Args>(tool: HostTool<Args>): void {
     this.registry.register(tool);
+  }
+
+  /** Adds the tools and prompt sections of a host that others may share too, in place of the last such host's. */
+  share(host: Host): void {
+    this.#shared = host;
+    this.registry.shared = host.registry;
+  }
+
+  /** Scripts that start from now on have these settings, and `allow` holds from the next call. */
+  configure(changes: Configuration): void {
+    this.#options = { ...this.#options, ...changes };
+    for (const handler of this.#handlers.configure) handler(changes);
   }
 
   /** Scripts wait for the namespace until `ready` settles. Register its tools before it resolves. */
@@ -102,7 +140,7 @@ export class Host implements ExtensionApi {
   }
 
   getAllTools(): HostTool[] {
-    return this.#tools.all.map((tool) => ({ ...tool, exposure: exposureOf(tool) }));
+    return this.#tools.all.map((tool) => (tool.exposure ? tool : { ...tool, exposure: exposureOf(tool) }));
   }
 
   getActiveTools(): string[] {
@@ -125,7 +163,7 @@ export class Host implements ExtensionApi {
 
   async offer(): Promise<Offer> {
     const sections: Record<string, string> = {};
-    for (const handler of this.#handlers.before_agent_start) await handler({ systemPromptOptions: { sections } });
+    for (const handler of this.#promptHandlers) await handler({ systemPromptOptions: { sections } });
     const { declared } = this.#tools;
     const changes = declared.flatMap((tool) => tool.prepareLoadout?.(this.#loadout()) ?? []);
     const hidden = changes.flatMap(({ hiddenDeclarations = [] }) => hiddenDeclarations);
@@ -169,8 +207,9 @@ export class Host implements ExtensionApi {
   }
 
   #loadout(): Loadout {
-    const { all, declared, callable } = this.#tools;
-    return { declared, callable, getExposure: (name) => all.find((tool) => tool.name === name)?.exposure ?? "direct" };
+    const tools = this.#tools;
+    const { declared, callable } = tools;
+    return { declared, callable, getExposure: (name) => tools.find(name)?.exposure ?? "direct" };
   }
 
   #explainMissing(name: string): string {
@@ -178,13 +217,9 @@ export class Host implements ExtensionApi {
     return advice ?? `There is no tool ${name}`;
   }
 
-  async #run(
-    scope: Scope,
-    tool: HostTool,
-    args: unknown,
-    call: { id: string; signal: AbortSignal; parentId?: string; holdsTurn?: boolean; onUpdate?: OnUpdate },
-  ): Promise<CallOutcome> {
-    const { id, signal, parentId } = call;
+  async #run(scope: Scope, tool: HostTool, args: unknown, call: Call): Promise<CallOutcome> {
+    const { id, signal, parentId, onHeld } = call;
+    const { approver } = scope;
     // A call under a sequential one must not wait for its own parent.
     const needsTurn = tool.executionMode === "sequential" && !call.holdsTurn;
     const context = this.#contextOf(scope, id, signal, needsTurn || !!call.holdsTurn);
@@ -196,7 +231,7 @@ export class Host implements ExtensionApi {
       });
     const run = () =>
       runToolCall(
-        { toolCallId: id, parentToolCallId: parentId, tool, args, signal, approver: scope.approver, onUpdate, context },
+        { toolCallId: id, parentToolCallId: parentId, tool, args, signal, approver, scope, onHeld, onUpdate, context },
         this.#handlers,
       );
     const outcome = await (needsTurn ? this.#sequential(run) : run());
@@ -205,7 +240,8 @@ export class Host implements ExtensionApi {
     return outcome;
   }
 
-  #contextOf(scope: Scope, parentId: string, parentSignal: AbortSignal, holdsTurn: boolean): ToolContext {
+  #contextOf(scope: Scope, parentId: string, parentSignal: AbortSignal, holdsTurn: boolean): HostContext {
+    const { approvals } = this.#options;
     let calls = 0;
     return {
       cwd: this.#options.cwd ?? process.cwd(),
@@ -213,12 +249,20 @@ export class Host implements ExtensionApi {
       get tools() {
         return scope.tools.all;
       },
-      executeTool: (name, args, { signal = parentSignal, onUpdate } = {}) => {
+      ask: scope.ask,
+      refusalOf:
+        !approvals || approvals.allowsAll || scope.approver
+          ? undefined
+          : (name) => {
+              const tool = scope.tools.find(name);
+              return tool && approvals.refusalOf(tool);
+            },
+      executeTool: (name, args, { signal = parentSignal, ...listeners } = {}) => {
         const id = `${parentId}/${++calls}`;
         const tool = scope.tools.find(name);
         return scope.recorder.record(id, name, args, async () =>
           tool
-            ? this.#run(scope, tool, args, { id, signal, parentId, holdsTurn, onUpdate })
+            ? this.#run(scope, tool, args, { ...listeners, id, signal, parentId, holdsTurn })
             : notRun(id, `There is no tool ${name}`),
         );
       },

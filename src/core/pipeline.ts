@@ -1,29 +1,11 @@
 // The one path that every call takes, the model's and a script's alike: validate, ask the hooks, run, ask the hooks.
 
-import {
-  CallFault,
-  type CallOutcome,
-  type Fault,
-  type OnUpdate,
-  type ToolContext,
-  type ToolResult,
-} from "../api/extension.ts";
+import { CallFault, type CallOutcome, type Fault, type OnUpdate, type ToolResult } from "../api/extension.ts";
 import { textBlock } from "../base/content.ts";
 import type { JsonObject } from "../base/json.ts";
 import { messageOf } from "../base/text.ts";
-import type { HostTool } from "./registry.ts";
-
-export interface ApprovalRequest {
-  /** The call's id. A script's calls are `<parent id>/<n>`. */
-  id: string;
-  tool: string;
-  args: JsonObject;
-  /** Aborts when the answer is no longer needed. */
-  signal: AbortSignal;
-}
-
-export type Decision = "once" | "session" | "refuse";
-export type Approver = (request: ApprovalRequest) => Promise<Decision>;
+import type { Approver } from "./approval-request.ts";
+import type { HostContext, HostTool } from "./registry.ts";
 
 export interface ToolCallEvent {
   toolCallId: string;
@@ -34,6 +16,10 @@ export interface ToolCallEvent {
   signal: AbortSignal;
   /** Whom to ask about this call, if anyone. */
   approver?: Approver;
+  /** The same object for all the calls under one call of the model. */
+  scope: object;
+  /** For a hook that makes the call wait: tells the caller that it has not been sent, and then that it may be. */
+  onHeld?(isHeld: boolean): void;
 }
 
 export interface ToolResultEvent extends ToolCallEvent, ToolResult {}
@@ -48,7 +34,7 @@ export interface Hooks {
 export interface PipelineCall extends Omit<ToolCallEvent, "input" | "toolName"> {
   args: unknown;
   onUpdate: OnUpdate | undefined;
-  context: ToolContext;
+  context: HostContext;
 }
 
 const errorResult = (message: string): ToolResult => ({ content: [textBlock(message)], isError: true });

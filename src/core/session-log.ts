@@ -2,7 +2,12 @@
 import { randomUUID } from "node:crypto";
 import type { SessionEntry, SessionView } from "../api/extension.ts";
 
-export class SessionLog implements SessionView {
+export interface Session extends SessionView {
+  /** Gives the new entry's id. */
+  append(fields: Omit<SessionEntry, "id" | "parentId">): string;
+}
+
+export class SessionLog implements Session {
   readonly #id: string;
   readonly #entries: Map<string, SessionEntry>;
   readonly #save: ((entry: SessionEntry) => void) | undefined;

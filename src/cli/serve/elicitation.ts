@@ -10,9 +10,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { textBlock } from "../../base/content.ts";
 import { MAX_TIMER_MS } from "../../base/limits.ts";
-import { describeRequest } from "../../core/approvals.ts";
+import { type ApprovalRequest, type Approver, type Decision, describeRequest } from "../../core/approval-request.ts";
 import type { CallOptions } from "../../core/host.ts";
-import type { ApprovalRequest, Approver, Decision } from "../../core/pipeline.ts";
 
 /** How long a call is kept for a client that was asked and has not come back. */
 const PARKED_MS = 30 * 60_000;
