@@ -13,3 +13,34 @@ export function tryParseJson(text: string): unknown {
     return undefined;
   }
 }
+
+const LONG_INTEGER = /\d{16,}/g;
+const STARTS_VALUE = /^$|[\s,:[]/;
+const ENDS_VALUE = /\s*(?:[,\]}]|$)/y;
+
+function isEscaped(text: string, at: number): boolean {
+  let first = at;
+  while (text[first - 1] === "\\") first--;
+  return (at - first) % 2 === 1;
+}
+
+/** JSON text with quotes around each integer past 2^53, where a double has begun to round. Other text stays invalid. */
+export function quoteLargeIntegers(text: string): string {
+  let [quoted, copied, inString] = ["", 0, false];
+  let nextQuote = text.indexOf('"');
+  for (const { 0: digits, index } of text.matchAll(LONG_INTEGER)) {
+    for (; nextQuote >= 0 && nextQuote < index; nextQuote = text.indexOf('"', nextQuote + 1)) {
+      if (!isEscaped(text, nextQuote)) inString = !inString;
+    }
+    if (inString || digits[0] === "0" || Number.isSafeInteger(Number(digits))) continue;
+    const [start, end] = [text[index - 1] === "-" ? index - 1 : index, index + digits.length];
+    ENDS_VALUE.lastIndex = end;
+    if (!STARTS_VALUE.test(text.charAt(start - 1)) || !ENDS_VALUE.test(text)) continue;
+    quoted += `${text.slice(copied, start)}"${text.slice(start, end)}"`;
+    copied = end;
+  }
+  return copied === 0 ? text : quoted + text.slice(copied);
+}
+
+/** Like `JSON.parse`, but an integer past 2^53 comes as a string of its digits. */
+export const parseExactJson = (text: string): unknown => parse(quoteLargeIntegers(text));

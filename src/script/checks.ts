@@ -4,6 +4,7 @@ import { explainMisfit, fitKeys } from "../catalog/arguments.ts";
 import type { Directory } from "../catalog/directory.ts";
 import { isLanguageMethod } from "./instrument.ts";
 import { Mistake } from "./mistake.ts";
+import { quotingMistake } from "./quoting.ts";
 import { CHECKED_TYPES, type Reached, unguardedCode } from "./reach.ts";
 import { keyOf, type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 import { HELPERS, MODULE_ADVICE, shadowAdvice, UNAVAILABLE_GLOBALS } from "./unavailable.ts";
@@ -146,5 +147,11 @@ export function findMistake(syntax: Syntax, entry: AnyNode | undefined, known: K
     syntax,
     known,
   );
-  return suspect && firstMistake(unguardedCode(syntax, entry), syntax, known);
+  return quotingMistake(syntax) ?? (suspect && firstMistake(unguardedCode(syntax, entry), syntax, known));
+}
+
+/** The tools that the script is certain to call, and that cannot be checked until their namespace has connected. */
+export function arrivingTools(syntax: Syntax, entry: AnyNode | undefined, known: KnownTools): string[] {
+  const names = new Set(unguardedCode(syntax, entry).flatMap((reached) => calledTool(reached, syntax) ?? []));
+  return [...names].filter((name) => !known.catalog.find(name) && known.mayArrive(name));
 }

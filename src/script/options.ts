@@ -14,8 +14,8 @@ export interface ScriptOptions {
   resume?: boolean;
 }
 
-/** Matches the inside of a line comment, and captures what follows the keyword. */
-export const OPTIONS_COMMENT = /^\s*@options\b:?(.*)$/is;
+/** Matches the inside of a line comment, and captures what follows the keyword. Codex teaches models `@exec:`. */
+export const OPTIONS_COMMENT = /^\s*@(?:options\b:?|exec:)(.*)$/is;
 const EXAMPLE = '// @options: {"max_output_tokens": 2000, "timeout_ms": 60000, "resume": false}';
 
 const tokens = "max_output_tokens must be a whole number";
@@ -25,6 +25,8 @@ const optionsSchema = z.strictObject(
     max_output_tokens: z.optional(z.int(tokens).check(z.gte(0, tokens))),
     timeout_ms: z.optional(z.int(timeout).check(z.gte(1, timeout), z.lte(MAX_TIMER_MS, timeout))),
     resume: z.optional(z.boolean("resume must be true or false")),
+    // When Codex would report on a script that still runs. Here the result comes when the script ends.
+    yield_time_ms: z.optional(z.number("yield_time_ms must be a number")),
   },
   {
     error: (issue) =>

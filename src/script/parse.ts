@@ -2,6 +2,7 @@ import * as nodeModule from "node:module";
 import { Mistake } from "./mistake.ts";
 import { badOptions, OPTIONS_COMMENT } from "./options.ts";
 import { parseFunctionBody } from "./parser.ts";
+import { withoutRawBlocks } from "./raw-blocks.ts";
 import type { ScriptSource } from "./source.ts";
 import { Syntax } from "./syntax.ts";
 import { syntaxAdvice } from "./syntax-advice.ts";
@@ -57,8 +58,7 @@ function comparesWithType(syntax: Syntax): boolean {
 }
 
 /** Parses as JavaScript first, since valid JavaScript such as `a<b>(c)` means something else as TypeScript. */
-export function parseScript({ text, codeStart }: ScriptSource): Syntax {
-  const plain = parseJavaScript(text, codeStart);
+function parseTyped(text: string, codeStart: number, plain = parseJavaScript(text, codeStart)): Syntax {
   if (plain instanceof Syntax && !comparesWithType(plain)) return plain;
   const stripped = plain instanceof Error && /stack/i.test(plain.message) ? plain : stripTypes(text);
   const typed = typeof stripped === "string" ? parseJavaScript(stripped, codeStart) : undefined;
@@ -69,6 +69,14 @@ export function parseScript({ text, codeStart }: ScriptSource): Syntax {
   const unsupported = typeof stripped !== "string" && "code" in stripped && /UNSUPPORTED/.test(String(stripped.code));
   const advice = unsupported
     ? `${stripped.message}. Write it as plain JavaScript.`
-    : syntaxAdvice(text, codeStart, pos);
+    : syntaxAdvice(text, codeStart, pos, message);
   throw new Mistake("SyntaxError", `${message.replace(/ \(\d+:\d+\)$/, "")}${advice ? `. ${advice}` : ""}`, pos);
+}
+
+/** A script with a raw block is never valid JavaScript, so one that is valid cannot be misread. */
+export function parseScript({ text, codeStart }: ScriptSource): Syntax {
+  const plain = parseJavaScript(text, codeStart);
+  const raw = plain instanceof Error && text.includes("<<") ? withoutRawBlocks(text) : undefined;
+  if (!raw?.blocks.length) return parseTyped(text, codeStart, plain);
+  return Object.assign(parseTyped(raw.text, codeStart), { rawBlocks: raw.blocks });
 }

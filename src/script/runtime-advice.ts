@@ -8,6 +8,7 @@ import { pathOf, rootOf, type Syntax } from "./syntax.ts";
 import {
   HELPERS,
   MODULE_ADVICE,
+  RAW_ADVICE,
   SHELL_ADVICE,
   SHELL_COMMAND,
   shadowAdvice,
@@ -45,7 +46,7 @@ function undefinedName({ message, offset, syntax, catalog }: RuntimeFailure): st
     .all("TemplateLiteral")
     .some(({ expressions }) => expressions.some((each) => pathOf(each) === name));
   const line = syntax.text.slice(syntax.text.lastIndexOf("\n", offset) + 1).split("\n", 1)[0] ?? "";
-  const declared = syntax.scopes.scopes.flatMap(({ variables }) => variables.map((variable) => variable.name));
+  const declared = syntax.declaredNames;
   const [close] = closest(
     name,
     [...declared, ...HELPERS].filter((each) => each !== name),
@@ -56,7 +57,7 @@ function undefinedName({ message, offset, syntax, catalog }: RuntimeFailure): st
   if (line.startsWith(name) && SHELL_COMMAND.test(line)) return SHELL_ADVICE;
   if (tool) return `Call the tool as tools.${catalog.nameOf(tool)}(args).`;
   if (inTemplate)
-    return `In a template literal, \${${name}} is read as JavaScript. To keep it as text, write \\\${${name}}.`;
+    return `In a template literal, \${${name}} is read as JavaScript. To keep it as text, write \\\${${name}}. ${RAW_ADVICE}`;
   if (declared.includes(name)) return `${name} is declared in another block.`;
   if (name in globalThis) return `This engine lacks ${name}.`;
   return close

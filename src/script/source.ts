@@ -11,11 +11,16 @@ export interface ScriptSource {
   codeStart: number;
 }
 
-const LEADING_COMMENT = /\s*(?:\/\/([^\n\u2028\u2029]*)|\/\*[\s\S]*?\*\/)/y;
-const OPENING_FENCE = /\s*(`{3,}|~{3,})[ \t]*[\w+-]*[ \t]*\n/y;
+const LEADING_COMMENT = /\s*(?:\/\/([^\r\n\u2028\u2029]*)|\/\*[\s\S]*?\*\/)/y;
+const OPENING_FENCE = /\s*(`{3,}|~{3,})[ \t]*[\w+-]*[ \t\r]*\n/y;
+
+export const blank = (text: string): string => text.replace(/[^\n]+/g, ({ length }) => " ".repeat(length));
 
 export const blanked = (text: string, start: number, end: number): string =>
-  text.slice(0, start) + text.slice(start, end).replace(/[^\n]/g, " ") + text.slice(end);
+  text.slice(0, start) + blank(text.slice(start, end)) + text.slice(end);
+
+/** The first line end says how the script was saved. Any other CR may be a raw block's own. */
+const withLineFeeds = (text: string): string => text.replaceAll(/\r\n?|\n/.exec(text)?.[0] ?? "\n", "\n");
 
 function withoutEnvelope(input: string): string {
   const envelope = input.trimStart().startsWith("{") && tryParseJson(input.trim());
@@ -53,14 +58,7 @@ export function readSource(input: string, limits: Pick<Limits, "sourceBytes">): 
     const advice = "Nothing ran. Have the script read large data with a tool.";
     throw new CodemodeSourceError(`The script is over ${theLimit(limits, "sourceBytes", "bytes")}. ${advice}`);
   }
-  // The language itself reads CR and CRLF as LF, inside template literals too.
-  const text = withoutFence(
-    withoutShebang(
-      withoutEnvelope(input)
-        .replace(/^\uFEFF/, "")
-        .replace(/\r\n?/g, "\n"),
-    ),
-  );
+  const text = withoutFence(withoutShebang(withLineFeeds(withoutEnvelope(input).replace(/^\uFEFF/, ""))));
   const { end, lines } = leadingComments(text);
   if (text.slice(end).trim() === "") throw new CodemodeSourceError("The script has no code.");
   const [json, second] = lines.flatMap((line) => OPTIONS_COMMENT.exec(line)?.[1] ?? []);

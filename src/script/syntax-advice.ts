@@ -1,6 +1,6 @@
 // Guesses at what a script that does not parse was meant to be. Each rule gives advice or nothing.
 import { clip } from "../base/text.ts";
-import { DATA_ADVICE, SHELL_ADVICE, SHELL_COMMAND } from "./unavailable.ts";
+import { DATA_ADVICE, RAW_ADVICE, SHELL_ADVICE, SHELL_COMMAND } from "./unavailable.ts";
 
 /** Rules look only this far from the error, so that their patterns stay quick on any text. */
 const WINDOW_CHARS = 4000;
@@ -17,7 +17,7 @@ function expansionAt(before: string, after: string): string {
   return clip(/^\$\{[^}\n]*\}+/.exec(before.slice(start) + after)?.[0] ?? "", 80);
 }
 
-export function syntaxAdvice(text: string, codeStart: number, offset: number): string | undefined {
+export function syntaxAdvice(text: string, codeStart: number, offset: number, message: string): string | undefined {
   const code = text.slice(codeStart, codeStart + WINDOW_CHARS);
   const [before, after] = [text.slice(0, offset), text.slice(offset, offset + WINDOW_CHARS)];
   const justBefore = before.slice(-WINDOW_CHARS);
@@ -26,7 +26,10 @@ export function syntaxAdvice(text: string, codeStart: number, offset: number): s
   const expansion = expansionAt(before, after);
   const rules: [fits: unknown, advice: string][] = [
     [/\busing $/.test(justBefore), "This engine lacks using declarations: use try and finally."],
-    [expansion, `In a template literal, ${expansion} is read as JavaScript. To keep it as text, write \\\${.`],
+    [
+      expansion,
+      `In a template literal, ${expansion} is read as JavaScript. To keep it as text, write \\\${. ${RAW_ADVICE}`,
+    ],
     [/^\s*\{\s*("[^"\n]*"|\w+)\s*:/.test(code), DATA_ADVICE],
     [
       /\bawait\s+$/.test(justBefore) || after.startsWith("await"),
@@ -36,14 +39,12 @@ export function syntaxAdvice(text: string, codeStart: number, offset: number): s
     [fenceAt >= 0 && !backticksIn(code.slice(0, fenceAt)), "Send only the code, with no text or fence around it."],
     [!after.trim(), "The script ends too soon: close its brackets."],
     [
-      /[^\\]`[^`\n]{0,40}$/.test(justBefore) && backticksIn(before) >= 2,
-      "If a backtick here is part of a template literal's text, write it as \\`.",
+      /[^\\]`[^`\n]{0,40}$|[^\\]```/.test(justBefore) && backticksIn(before) >= 2,
+      `If a backtick here is part of a template literal's text, write it as \\\`. ${RAW_ADVICE}`,
     ],
     [PYTHON.test(code), "This is Python. Write the script in JavaScript."],
-    [
-      /^(["'])(?:\\.|(?!\1)[^\\\n])*(\n|$)/.test(after),
-      "A quoted string cannot span lines: use \\n or a template literal.",
-    ],
+    [/^(["'])(?:\\.|(?!\1)[^\\\n])*(\n|$)/.test(after), `A quoted string cannot span lines: write \\n. ${RAW_ADVICE}`],
+    [/escape/i.test(message), `A backslash starts an escape. To keep it as text, write \\\\. ${RAW_ADVICE}`],
   ];
   return rules.find(([fits]) => fits)?.[1];
 }

@@ -1,6 +1,7 @@
 // A parsed script, and the questions that rules ask of it. Scopes are analysed only when a rule needs them.
 import type { Function as AnyFunction, AnyNode, Identifier, Program } from "acorn";
 import { analyze, type Reference, type ScopeManager, type Variable } from "eslint-scope";
+import type { RawBlock } from "./raw-blocks.ts";
 
 export type FunctionNode = AnyNode & AnyFunction;
 export type NodeOf<Type extends AnyNode["type"]> = Extract<AnyNode, { type: Type }>;
@@ -34,6 +35,8 @@ export class Syntax {
   readonly program: Program;
   /** Every node, children first. The name of a property is an `Identifier` too. */
   readonly nodes: AnyNode[];
+  /** Each stands in `text` as an empty string. */
+  rawBlocks: RawBlock[] = [];
   readonly #byType = new Map<string, AnyNode[]>();
   readonly #answers = new Map<string | Variable, boolean>();
   #scopes: ScopeManager | undefined;
@@ -58,6 +61,10 @@ export class Syntax {
       fallback: "iteration",
     });
     return this.#scopes;
+  }
+
+  get declaredNames(): string[] {
+    return this.scopes.scopes.flatMap(({ variables }) => variables.map(({ name }) => name));
   }
 
   all<Type extends AnyNode["type"]>(type: Type): NodeOf<Type>[] {
