@@ -9,6 +9,8 @@ const NUMERIC_OPERATOR = /^(?:[-/%|&^]|\*\*?|<<|>>>?)$/;
 /** Markdown's `&&` between two words. Code that joins two templates does not pad both, and leave its operator bare. */
 const INLINE_CODE = /^\s`[^\s`]+`[\s.,]$/;
 
+const firstOperand = (node: AnyNode): AnyNode => (node.type === "BinaryExpression" ? firstOperand(node.left) : node);
+
 /** Where a backtick that was meant as text closed a template literal, and another opened the next. */
 function strayBacktick(syntax: Syntax): number | undefined {
   const templates = syntax.all("TemplateLiteral");
@@ -20,7 +22,8 @@ function strayBacktick(syntax: Syntax): number | undefined {
     ({ left, operator, right }) =>
       ends.has(left.end) &&
       starts.has(right.start) &&
-      (NUMERIC_OPERATOR.test(operator) || INLINE_CODE.test(syntax.text.slice(left.end - 2, right.start + 2))),
+      ((NUMERIC_OPERATOR.test(operator) && firstOperand(right).type.includes("Template")) ||
+        INLINE_CODE.test(syntax.text.slice(left.end - 2, right.start + 2))),
   );
   return (
     operation?.left.end ?? tagged.map(({ tag }) => rootOf(tag)).find(({ type }) => type === "TemplateLiteral")?.end
