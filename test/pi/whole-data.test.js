@@ -176,14 +176,14 @@ describe("listings", () => {
     expect(await value(`tools.find({ pattern: "*.none" })`)).toBe("");
   });
 
-  needing("rg", "grep gives every row or nothing, and fails on a cut line or at its byte cap", async () => {
+  needing("rg", "grep gives every row or nothing, past its caps on lines and bytes", async () => {
     const { value } = await probing({ files: { ...files, wide: `needle${"x".repeat(600)}`, tall: lines(9000) } });
     expect([
       await rows(value, `tools.grep({ pattern: "hit" })`),
       await value(`tools.grep({ pattern: "none" })`),
     ]).toEqual([1100, ""]);
-    expect((await value(`tools.grep({ pattern: "needle" })`)).message).toContain("cut a line");
-    expect((await value(`tools.grep({ pattern: "line" })`)).message).toContain("tools.bash");
+    expect(await value(`tools.grep({ pattern: "needle" })`)).toBe(`wide:1: needle${"x".repeat(600)}`);
+    expect(await rows(value, `tools.grep({ pattern: "line" })`)).toBe(9000);
   });
 });
 

@@ -9,6 +9,10 @@ import { type CommandResult, resultIn } from "./command-result.ts";
 import { readSpill } from "./spill.ts";
 
 const TRIES = 4;
+/** Pi gives this much output without a file. */
+const INLINE_BYTES = 1024 * 1024;
+/** Room for the frame and the prefix's output. */
+const FRAME_BYTES = 65_536;
 const SPILL_NAME = /^pi-bash-\w+\.log$/;
 
 const linesIn = (text: string): number => text.split("\n").length;
@@ -32,30 +36,41 @@ export class HelperShell {
     return inside;
   }
 
+  /** The first of `names` that the shell has, as the start of a command. */
+  async program(...names: string[]): Promise<string> {
+    const name = await this.ask(
+      `for name in ${names.join(" ")}; do command -v $name >/dev/null && echo $name && break; done`,
+    );
+    if (!names.includes(name)) throw new Error(`the shell has no ${names[0]}`);
+    return `command ${name}`;
+  }
+
   /** All that `command` prints to stdout, whatever its exit code. */
   async output(command: string): Promise<string> {
+    // Past what `rest` takes, so that an output which is stopped here is refused there.
+    const bounded = `{ ${command}; } | head -c ${this.#limits.dataBytes + 2 * INLINE_BYTES}`;
     const mark = `printf '<%s>' ${this.#tag}`;
     for (let tries = 0; tries < TRIES; tries++) {
       // The prefix's stderr comes by another pipe, and can land inside the frame when Pi is busy.
       const pause = tries > 0 ? `sleep 0.${tries}; ` : "";
-      const { inside, outside } = await this.#run(`${pause}${mark}; { ${command}; } || true; ${mark}`);
+      const { inside, outside } = await this.#run(`${pause}${mark}; ${bounded} || true; ${mark}`);
       if (linesIn(outside) >= this.#prefixLines) return inside;
     }
     throw new Error("what shellCommandPrefix prints gets mixed into it");
   }
 
   /** The whole of an output that Pi has cut. */
-  async rest({ output, full_output_path: path, full_output_error }: CommandResult): Promise<string> {
+  async rest({ output, full_output_path: path, full_output_error }: CommandResult, extraBytes = 0): Promise<string> {
     if (!path) throw new Error(full_output_error ?? "it was cut");
     const tooLarge = `it is over ${theLimit(this.#limits, "dataBytes", "bytes")}`;
-    return readSpill({ path, cutOutput: output, maxBytes: this.#limits.dataBytes, tooLarge, shell: this });
+    return readSpill({ path, cutOutput: output, maxBytes: this.#limits.dataBytes + extraBytes, tooLarge, shell: this });
   }
 
   async #run(command: string): Promise<{ inside: string; outside: string }> {
     const outcome = await this.#execute({ command: `{ ${command}; } 2>/dev/null` });
     try {
       const result = resultIn(outcome);
-      const output = result.truncated ? await this.rest(result) : result.output;
+      const output = result.truncated ? await this.rest(result, FRAME_BYTES) : result.output;
       const [before, inside, after] = String(output).split(`<${this.#tag}>`);
       if (inside === undefined || after === undefined) throw new Error("a hook or the shell replaced the output");
       return { inside, outside: before + after };

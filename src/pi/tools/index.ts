@@ -5,7 +5,7 @@ import { isObject } from "../../base/json.ts";
 import type { Fetched, ToolCall, ToolKnowledge } from "../../extensions/codemode/calls/knowledge.ts";
 import { fetchEdit, fetchWrite } from "./changes.ts";
 import { faultIn } from "./errors.ts";
-import { fetchListing, LISTINGS } from "./listings.ts";
+import { fetchListing, LISTINGS } from "./listings/index.ts";
 import { findPath, resolvePath } from "./paths.ts";
 import { fetchWhole } from "./plain.ts";
 import { fetchFile } from "./read.ts";

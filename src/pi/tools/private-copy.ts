@@ -4,10 +4,13 @@ import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
 
 /** `use` gets a place that ends in all of `original`, for hooks that go by a file's name or folder. */
-export async function withPrivateCopy<T>(original: string, use: (place: string) => Promise<T>): Promise<T> {
+export async function withPrivateCopy<T>(
+  original: string,
+  use: (place: string, folder: string) => Promise<T>,
+): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), "codemode-copy-"));
   try {
-    return await use(join(folder, original.slice(parse(original).root.length)));
+    return await use(join(folder, original.slice(parse(original).root.length)), folder);
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }

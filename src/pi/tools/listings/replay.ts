@@ -1,0 +1,89 @@
+// Has a listing tool give rows again from a private copy, few enough at a time that it cuts nothing. Its hooks thus see
+// each row, with the path and line number that it has in the original.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import pLimit from "p-limit";
+import type { JsonObject } from "../../../base/json.ts";
+import { withPrivateCopy } from "../private-copy.ts";
+import { cutIn, textIn } from "../truncation.ts";
+import type { Search } from "./listing.ts";
+
+const BATCH_BYTES = 51_000;
+/** A batch is written in one go, which must not hold the thread for long. */
+const BATCH_FILES = 1000;
+const BATCHES_AT_ONCE = 4;
+/** More rows than a batch has. */
+const NO_LIMIT = 100_000;
+
+export interface Batch {
+  /** By path. A folder's ends in a slash. */
+  files: Iterable<readonly [path: string, content: string]>;
+  /** The call for a copy that is at `place`. */
+  args(place: string): JsonObject;
+}
+
+/** Runs of items that one call can give. `rowsOf` is all that an item adds to the output, where no other has. */
+export function* batchesOf<T>(
+  items: Iterable<T>,
+  fileOf: (item: T) => string,
+  rowsOf: (item: T) => string[],
+): Generator<T[]> {
+  let batch: T[] = [];
+  let [rows, files, bytes] = [new Set<string>(), new Set<string>(), 0];
+  const sizeOf = (added: string[]) =>
+    added.reduce((sum, row) => sum + (rows.has(row) ? 0 : Buffer.byteLength(row) + 1), 0);
+  for (const item of items) {
+    const added = rowsOf(item);
+    if (batch.length > 0 && (bytes + sizeOf(added) > BATCH_BYTES || files.size >= BATCH_FILES)) {
+      yield batch;
+      [batch, rows, files, bytes] = [[], new Set(), new Set(), 0];
+    }
+    bytes += sizeOf(added);
+    for (const row of added) rows.add(row);
+    files.add(fileOf(item));
+    batch.push(item);
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function build(place: string, folder: string, files: Batch["files"]): void {
+  // No ignore file, in the copy or above it, may hide a row. Some versions of fd need to be in a repository.
+  mkdirSync(join(folder, ".git"));
+  for (const name of [".ignore", ".rgignore"]) writeFileSync(join(folder, name), "!*\n");
+  const made = new Set<string>();
+  for (const [name, content] of files) {
+    const path = join(place, name);
+    if (!path.startsWith(place)) throw new Error("a hook on the shell changed the paths");
+    const parent = name.endsWith("/") ? path.slice(0, -1) : dirname(path);
+    if (!made.has(parent)) mkdirSync(parent, { recursive: true });
+    made.add(parent);
+    if (!name.endsWith("/")) writeFileSync(path, content);
+  }
+}
+
+/** The rows of each batch. `original` is the folder that the copies stand for. */
+export async function replay<T>(
+  batches: Iterable<T>,
+  describe: (batch: T) => Batch,
+  { call, original, empty }: Pick<Search, "call"> & { original: string; empty: string },
+): Promise<{ batch: T; rows: string[] }[]> {
+  const show = (batch: T) =>
+    withPrivateCopy(original, async (place, folder) => {
+      const { files, args } = describe(batch);
+      build(place, folder, files);
+      const outcome = await call.execute({ ...args(place), limit: NO_LIMIT });
+      const text = textIn(outcome);
+      if (cutIn(outcome) || /\n\n\[\d+ \w+ limit reached/.test(text)) throw new Error("it cuts even a part of them");
+      return { batch, rows: text === empty || text === "" ? [] : text.split("\n") };
+    });
+
+  const limit = pLimit({ concurrency: BATCHES_AT_ONCE, rejectOnClear: true });
+  const running = [...batches].map((batch) => limit(show, batch));
+  try {
+    return await Promise.all(running);
+  } finally {
+    // After a failure, no copy outlives the call.
+    limit.clearQueue();
+    await Promise.allSettled(running);
+  }
+}
