@@ -127,13 +127,28 @@ export interface ToolDefinition<Args = JsonObject> extends CallableTool {
 }
 
 export interface HostEvents {
-  before_agent_start: { systemPromptOptions: { sections: Record<string, string> } };
+  /** `prompt` is what the user said, when that is what starts the run. */
+  before_agent_start: { prompt?: string; systemPromptOptions: { sections: Record<string, string> } };
   tool_execution_end: { toolCallId: string; toolName: string; parentToolCallId?: string; durationMs?: number };
   session_shutdown: object;
 }
 
+export interface PromptContext {
+  /** `messages` is what the model's context holds now, after any compaction. */
+  sessionManager: { buildSessionProjection(): { messages: readonly { content?: unknown }[] } };
+}
+
+export interface PromptAnswer {
+  /** Follows the prompt. */
+  message?: { customType: string; content: string; display: boolean };
+}
+
+export type Handler<Name extends keyof HostEvents> = Name extends "before_agent_start"
+  ? (event: HostEvents[Name], context: PromptContext) => void | Promise<void> | Promise<PromptAnswer | undefined>
+  : (event: HostEvents[Name], context: { sessionManager?: SessionView }) => void | Promise<void>;
+
 export interface ExtensionApi {
-  on<Name extends keyof HostEvents>(name: Name, handler: (event: HostEvents[Name]) => void | Promise<void>): void;
+  on<Name extends keyof HostEvents>(name: Name, handler: Handler<Name>): void;
   getSettings(): { codemode?: unknown };
   getAllTools(): readonly ToolInfo[];
   getActiveTools(): readonly string[];

@@ -5,6 +5,7 @@ import { isObject, type JsonObject } from "../base/json.ts";
 import { listSome, spelling } from "../base/text.ts";
 import { signatureOf } from "./declarations.ts";
 import { closest } from "./names.ts";
+import { fitValues, hasDefault } from "./values.ts";
 
 const NAMED_KEYS = 5;
 const COMPOSITIONS = ["$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies", "patternProperties"];
@@ -38,7 +39,7 @@ export function fitKeys(tool: ToolSpec, keys: readonly string[]): KeyFit {
       given.add(meant);
     } else if (!takesExtras) fit.refused.push(key);
   }
-  if (!tool.preparesArguments) fit.missing = required.filter((key) => !given.has(key));
+  if (!tool.preparesArguments) fit.missing = required.filter((key) => !given.has(key) && !hasDefault(tool, key));
   return fit;
 }
 
@@ -55,10 +56,14 @@ export function explainMisfit(tool: ToolSpec, { refused, missing }: KeyFit): str
   return `${tool.name} ${problems.filter(Boolean).join(", and ")}. Call it as ${signatureOf(tool)}`;
 }
 
-/** The arguments to send. Values, and keys that are missing, are left to the host's validation. */
+/** The arguments to send. Wrong values, and keys that are missing, are left to the host's validation. */
 export function fitArguments(tool: ToolSpec, given: unknown): JsonObject {
   const args = given ?? {};
   if (!isObject(args)) throw new TypeError(`${tool.name} takes one object. Call it as ${signatureOf(tool)}`);
+  return fitValues(tool, withDeclaredKeys(tool, args));
+}
+
+function withDeclaredKeys(tool: ToolSpec, args: JsonObject): JsonObject {
   const { properties } = isObject(tool.parameters) ? tool.parameters : {};
   if (!isObject(properties) || Object.keys(args).every((key) => Object.hasOwn(properties, key))) return args;
   const fit = fitKeys(tool, Object.keys(args));

@@ -5,8 +5,31 @@ import { listSome, spelling } from "../base/text.ts";
 import { groupByNamespace, type ToolGroup } from "./groups.ts";
 import { BUILTIN, closest, identifierOf, localName, namespaceSpellings, shortNames } from "./names.ts";
 import { SearchIndex } from "./search/index.ts";
+import { wordsOf } from "./search/terms.ts";
+import { sharedByTools } from "./shared.ts";
+
+/** An error cannot wait for the whole index, so it searches only this many tools. */
+const RELATED_TOOLS = 60;
+const INDEXED = ["name", "ownName", "description", "parameters", "namespace"] as const;
+const indexOf = sharedByTools(INDEXED, (tools) => new SearchIndex(tools));
+
+function relatedTo(name: string, tools: readonly ToolSpec[]): ToolSpec[] {
+  const words = wordsOf(name.slice(0, 100));
+  const likeliest = tools
+    .map((tool) => ({ tool, shared: words.filter((word) => tool.name.toLowerCase().includes(word)).length }))
+    .sort((a, b) => b.shared - a.shared)
+    .slice(0, RELATED_TOOLS)
+    .map(({ tool }) => tool);
+  return new SearchIndex(likeliest).search(words.join(" ")).map((id) => likeliest[id] as ToolSpec);
+}
 
 export class Catalog {
+  /** The process's one catalog of these tools. */
+  static readonly of = sharedByTools(
+    [...INDEXED, "outputSchema", "annotations", "promptGuidelines", "preparesArguments", "takesExactIntegers"],
+    (tools) => new Catalog(tools),
+  );
+
   readonly tools: readonly ToolSpec[];
   readonly #byName: Map<string, ToolSpec>;
   #bySpelling: Map<string, Set<ToolSpec>> | undefined;
@@ -34,7 +57,7 @@ export class Catalog {
 
   /** The name that scripts are shown: the identifier, unless that leads to another tool. */
   nameOf(tool: ToolSpec): string {
-    const identifier = identifierOf(tool.name);
+    const identifier = identifierOf(tool.ownName ? `${tool.namespace?.name}__${tool.ownName}` : tool.name);
     return this.find(identifier) === tool ? identifier : tool.name;
   }
 
@@ -57,9 +80,15 @@ export class Catalog {
     );
   }
 
-  search(query: string, within?: ToolGroup): ToolSpec[] {
-    this.#index ??= new SearchIndex(this.tools);
-    return this.#index.search(query, within?.tools);
+  index(): Promise<SearchIndex> {
+    this.#index ??= indexOf(this.tools);
+    return this.#index.ready();
+  }
+
+  async search(query: string, within?: ToolGroup): Promise<ToolSpec[]> {
+    const found = (await this.index()).search(query).map((id) => this.tools[id] as ToolSpec);
+    const allowed = within && new Set(within.tools);
+    return allowed ? found.filter((tool) => allowed.has(tool)) : found;
   }
 
   /** Says that no tool has this name, and which ones may have been meant. */
@@ -75,7 +104,8 @@ export class Catalog {
     const close = closest(name, this.tools, shortNames);
     if (close.length > 0) return `There is no tool tools.${name}. Did you mean ${names(close)}?`;
     const group = this.group(name.replace(/(\.|__)(?!.*(\.|__)).*$/, ""));
-    const [related, siblings] = [this.search(name, group).slice(0, 3), (group ?? this.group(BUILTIN))?.tools ?? []];
+    const related = relatedTo(name, group?.tools ?? this.tools).slice(0, 3);
+    const siblings = (group ?? this.group(BUILTIN))?.tools ?? [];
     const known = [...new Set([...related, ...siblings])].map((tool) => this.nameOf(tool));
     const some = known.length > 0 ? ` There are ${listSome(known, 10)}.` : "";
     return `There is no tool tools.${name}.${some} Find tools with await api({ query }).`;

@@ -1,12 +1,13 @@
-// Tools as TypeScript, at three lengths: a bare signature, a brief declaration for lists, and the full one.
+// Tools as TypeScript, at several lengths, from a bare signature to the full declaration.
 
 import { mcpPayloadSchema, type ToolSpec } from "../api/tool.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { identifierOf } from "./names.ts";
-import { commentText, type Detail, typeOf } from "./schema-type.ts";
+import { clipWords, commentText, type Detail, typeOf } from "./schema-type.ts";
 
 const BARE: Detail = { depth: 2, noteChars: 0, enumValues: 8 };
 const BRIEF: Detail = { depth: 4, noteChars: 120, enumValues: 24 };
+const RESULT: Detail = { ...BARE, depth: 3 };
 const FULL: Detail = { depth: 12, noteChars: Infinity, enumValues: Infinity };
 const SUMMARY_CHARS = 140;
 const SIGNATURE_CHARS = 700;
@@ -22,7 +23,7 @@ export interface Naming {
 export function summaryOf(description = "", chars = SUMMARY_CHARS): string {
   const text = description.trim();
   const end = text.search(/(?<!\b(?:e\.g|i\.e|etc|vs))\.\s|。|\n\s*\n/);
-  return clip(end < 0 ? oneLine(text) : `${oneLine(text.slice(0, end))}…`, chars);
+  return clipWords(end < 0 ? oneLine(text) : `${oneLine(text.slice(0, end))}…`, chars);
 }
 
 export function argumentsType(tool: ToolSpec, detail: Detail = BARE): string {
@@ -62,7 +63,11 @@ export const fullMember = (tool: ToolSpec, naming: Naming = {}): string =>
 export const inlineMember = (tool: ToolSpec): string => member(tool, documentation(tool), BRIEF, BARE, {});
 
 export const briefMember = (tool: ToolSpec, naming: Naming = {}): string =>
-  member(tool, summaryOf(tool.description), BRIEF, BARE, naming);
+  member(tool, summaryOf(tool.description), BRIEF, RESULT, naming);
+
+/** All that a call needs, without the notes. */
+export const plainMember = (tool: ToolSpec, naming: Naming = {}): string =>
+  member(tool, summaryOf(tool.description), { ...BRIEF, noteChars: 0 }, RESULT, naming);
 
 export const bareMember = (tool: ToolSpec, naming: Naming = {}): string =>
   member(tool, summaryOf(tool.description), { ...BARE, depth: 1 }, { ...BARE, depth: 1 }, naming);

@@ -28,9 +28,12 @@ export class Directory {
   readonly refusalOf: DirectorySource["refusalOf"];
   readonly #connections: Connection[];
   readonly #latest: DirectorySource["latest"];
+  readonly #explainAbsent: DirectorySource["explainAbsent"];
   readonly #limits: Pick<Limits, "pendingWaitMs">;
 
-  constructor({ catalog, pending = [], latest, refusalOf }: DirectorySource, limits: Pick<Limits, "pendingWaitMs">) {
+  constructor(source: DirectorySource, limits: Pick<Limits, "pendingWaitMs">) {
+    const { catalog, pending = [], latest, refusalOf, explainAbsent } = source;
+    this.#explainAbsent = explainAbsent;
     this.catalog = catalog;
     this.refusalOf = refusalOf;
     this.#latest = latest;
@@ -64,7 +67,15 @@ export class Directory {
     const tool = this.catalog.find(name);
     if (tool) return tool;
     this.throwIfUnavailable(name);
-    throw new ReferenceError(this.catalog.explainUnknown(name));
+    throw new ReferenceError(this.explainUnknown(name));
+  }
+
+  explainUnknown(name: string): string {
+    return this.#explainAbsent?.(name) ?? this.catalog.explainUnknown(name);
+  }
+
+  waitForAll(signal: AbortSignal): Promise<void> {
+    return this.#wait(this.#connections, this.#limits.pendingWaitMs, signal);
   }
 
   /** Waits while `name` is, or starts with, a namespace that is connecting. */
@@ -116,7 +127,7 @@ export class Directory {
     connection.ready = ready
       .then(() => {
         const others = this.catalog.tools.filter((tool) => !isMember(tool));
-        this.catalog = new Catalog([...others, ...(this.#latest?.().filter(isMember) ?? [])]);
+        this.catalog = Catalog.of([...others, ...(this.#latest?.().filter(isMember) ?? [])]);
         connection.state = "ready";
       })
       .catch((error) => {

@@ -11,17 +11,21 @@ import {
   declare,
   fullMember,
   type Naming,
+  plainMember,
   summaryOf,
   withTypes,
 } from "./declarations.ts";
 import type { Directory } from "./directory.ts";
 import type { ToolGroup } from "./groups.ts";
 import { BUILTIN, localName } from "./names.ts";
-import { commentText } from "./schema-type.ts";
+import { nameRepeatedTypes } from "./repeated-types.ts";
+import { clipWords, commentText } from "./schema-type.ts";
 
 const API_HITS = 6;
 const API_DETAILED_HITS = 2;
 const LISTING_CHARS = 6000;
+/** More tools than this cannot fit, however short their declarations. */
+const LISTED_TOOLS = 150;
 const INSTRUCTION_CHARS = 1000;
 const HIT_ARGUMENT_CHARS = 150;
 const MAX_NAMESAKES = 5;
@@ -53,6 +57,7 @@ export class Discovery {
   readonly notes = new Set<string>();
   readonly #directory: Directory;
   readonly #options: DiscoveryOptions;
+  #typeNames = new Set<string>();
 
   constructor(directory: Directory, options: DiscoveryOptions) {
     this.#directory = directory;
@@ -85,7 +90,7 @@ export class Discovery {
     const tools = await this.#named(wanted, signal);
     if (tools.length > 0) return withTypes(declare(tools.map((tool) => fullMember(tool, this.#naming(tool)))));
     this.#directory.throwIfUnavailable(wanted);
-    this.#note(this.#directory.catalog.explainUnknown(wanted));
+    this.#note(this.#directory.explainUnknown(wanted));
     return undefined;
   }
 
@@ -103,7 +108,10 @@ export class Discovery {
   }
 
   async api(requests: unknown[], signal: AbortSignal): Promise<string> {
-    if (requests.length === 0) return comment(this.#namespaces());
+    if (requests.length === 0) {
+      await this.#directory.waitForAll(signal);
+      return comment([this.#namespaces(), ...this.#directory.unavailable.map(oneLine)].join("\n"));
+    }
     const { limits } = this.#options;
     const all = requests.flat();
     let text = "";
@@ -169,7 +177,7 @@ export class Discovery {
       this.#note(this.#noNamespace(String(namespace)));
       return [];
     }
-    const hits = this.#directory.catalog.search(words, group);
+    const hits = await this.#directory.catalog.search(words, group);
     if (Math.min(limit, hits.length) > limits.maxSearchResults) {
       this.#note(`A search stopped at ${theLimit(limits, "maxSearchResults", "results")}. ALL_TOOLS has every tool.`);
     }
@@ -191,12 +199,15 @@ export class Discovery {
     const about = [
       name,
       !instructions?.includes(description?.replace(/…$/, "") ?? "") && description,
-      instructions && clip(instructions, INSTRUCTION_CHARS),
+      instructions && clipWords(oneLine(instructions), INSTRUCTION_CHARS),
     ];
     const heading = comment(oneLine(about.filter(Boolean).join(": ")));
-    for (const render of [briefMember, bareMember]) {
-      const listing = declare(tools.map((tool) => render(tool, this.#naming(tool))));
-      if (listing.length <= LISTING_CHARS) return `${heading}\n${listing}`;
+    for (const render of tools.length > LISTED_TOOLS ? [] : [briefMember, plainMember, bareMember]) {
+      const names = new Set(this.#typeNames);
+      const listing = nameRepeatedTypes(declare(tools.map((tool) => render(tool, this.#naming(tool)))), names);
+      if (listing.length > LISTING_CHARS) continue;
+      this.#typeNames = names;
+      return `${heading}\n${listing}`;
     }
     const prefix = name === BUILTIN ? "" : `${name}.`;
     return `${heading}\n${comment(`${plural(tools.length, "tool")}. Look one up with api("${prefix}NAME"): ${tools.map(localName).join(", ")}`)}`;

@@ -18,7 +18,8 @@ export function namespaceSpellings({ name, aliases = [] }: Namespace): string[] 
 }
 
 /** The tool's name within its namespace. */
-export function localName({ name, namespace }: ToolSpec): string {
+export function localName({ name, namespace, ownName }: ToolSpec): string {
+  if (ownName) return ownName;
   if (namespace && name.startsWith(`${namespace.name}__`)) return name.slice(namespace.name.length + 2);
   return name.replace(/^mcp__.+?__/, "");
 }

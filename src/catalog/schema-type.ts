@@ -14,6 +14,7 @@ export interface Detail {
 /** Shared `$ref`s can double a type at each level. Past this many nodes, the rest is `unknown`. */
 const MAX_NODES = 2000;
 const MAX_NESTING = 64;
+const MAX_LIST_NESTING = 3;
 const PRIMITIVES = new Set<unknown>(["string", "number", "boolean", "null"]);
 const CONSTRAINTS = [
   "default",
@@ -34,6 +35,15 @@ const CONSTRAINTS = [
 
 export const commentText = (text: string): string => text.replaceAll("*/", "*\\/");
 
+/** Like `clip`, but at the end of a word where the text has words. */
+export function clipWords(text: string, chars: number): string {
+  if (text.length <= chars) return text;
+  const end = text.lastIndexOf(" ", chars - 1);
+  return end > 0 && (2 * end > chars || /^[\0-\x7f]*$/.test(text.slice(end, chars)))
+    ? `${text.slice(0, end)}…`
+    : clip(text, chars);
+}
+
 const literal = (value: unknown): string =>
   JSON.stringify(value)?.replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`) ?? "undefined";
 const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -42,7 +52,7 @@ function union(types: string[]): string {
   return types.includes("unknown") ? "unknown" : [...new Set(types)].join(" | ") || "never";
 }
 
-function resolvePointer(root: unknown, pointer: string): unknown {
+export function resolvePointer(root: unknown, pointer: string): unknown {
   const [start, ...steps] = pointer.split("/");
   let target = start === "#" ? root : undefined;
   for (const step of steps) {
@@ -128,15 +138,30 @@ class Renderer {
   #note(property: unknown): string {
     const { noteChars } = this.#detail;
     if (noteChars === 0 || !isObject(property)) return "";
-    const borrowed = [this.#target(property), ...listIn(property.anyOf)].filter(isObject);
-    const schema: JsonObject = Object.assign({}, ...borrowed.slice(0, 1), property);
+    const schema = this.#withBorrowed(property);
+    const facts = this.#facts(schema);
+    const description = [schema, schema.items].map((each) => isObject(each) && each.description).find(Boolean);
+    const text = typeof description === "string" ? clipWords(oneLine(description), noteChars) : "";
+    const note = oneLine(facts.length > 0 ? `${text} (${facts.join(", ")})` : text);
+    return note ? ` /* ${commentText(note)} */` : "";
+  }
+
+  #withBorrowed(schema: JsonObject): JsonObject {
+    const choices = [this.#target(schema), ...listIn(schema.anyOf), ...listIn(schema.oneOf), ...listIn(schema.allOf)];
+    return { ...choices.filter(isObject).find(({ type }) => type !== "null"), ...schema };
+  }
+
+  #facts(schema: JsonObject, lists = MAX_LIST_NESTING): string[] {
     const facts = CONSTRAINTS.filter(
       (key) => schema[key] != null && Math.abs(Number(schema[key])) !== Number.MAX_SAFE_INTEGER,
-    ).map((key) => `${key} ${clip(key === "pattern" ? String(schema[key]) : literal(schema[key]), noteChars)}`);
+    ).map((key) => {
+      const value = key === "pattern" ? String(schema[key]) : literal(schema[key]);
+      // Part of a pattern or of a default would mislead.
+      return `${key} ${value.length > this.#detail.noteChars ? "…" : value}`;
+    });
     if (schema.type === "integer") facts.unshift("integer");
-    const description = typeof schema.description === "string" ? clip(oneLine(schema.description), noteChars) : "";
-    const note = oneLine(facts.length > 0 ? `${description} (${facts.join(", ")})` : description);
-    return note ? ` /* ${commentText(note)} */` : "";
+    const each = lists > 0 && isObject(schema.items) ? this.#facts(this.#withBorrowed(schema.items), lists - 1) : [];
+    return each.length > 0 ? [...facts, `each item: ${each.join(", ")}`] : facts;
   }
 }
 

@@ -1,7 +1,15 @@
 // A small Pi-style host for one session. It has no model: whoever embeds it sends the loadout and makes the calls.
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
-import type { CallOutcome, ExtensionApi, HostEvents, Loadout, OnUpdate, ToolResult } from "../api/extension.ts";
+import type {
+  CallOutcome,
+  ExtensionApi,
+  Handler,
+  HostEvents,
+  Loadout,
+  OnUpdate,
+  ToolResult,
+} from "../api/extension.ts";
 import type { Namespace, PendingNamespace } from "../api/tool.ts";
 import type { Approver } from "./approval-request.ts";
 import type { Approvals } from "./approvals.ts";
@@ -11,6 +19,7 @@ import { NestedCallRecorder, type NestedCalls } from "./nested-tool-calls.ts";
 import { type Hooks, notRun, runToolCall } from "./pipeline.ts";
 import { exposureOf, type HostContext, type HostTool, Registry, Snapshot } from "./registry.ts";
 import type { Session } from "./session-log.ts";
+import { Told } from "./told.ts";
 
 export interface HostOptions {
   cwd?: string;
@@ -52,9 +61,16 @@ export interface CallResult extends ToolResult {
 export interface Offer {
   tools: Pick<HostTool, "name" | "description" | "parameters" | "annotations">[];
   sections: Record<string, string>;
+  /** A message to send after the prompt: the declarations of the tools that it asks for. */
+  briefing?: string;
 }
 
-type Handlers = { [Name in keyof HostEvents]: ((event: HostEvents[Name]) => void | Promise<void>)[] } & OwnHandlers;
+export interface PromptOptions {
+  /** The texts that the model's context still holds. By default, every briefing and result of the session's branch. */
+  context?: readonly string[];
+}
+
+type Handlers = { [Name in keyof HostEvents]: Handler<Name>[] } & OwnHandlers;
 
 interface OwnHandlers extends Hooks {
   configure: ((changes: Configuration) => void)[];
@@ -87,12 +103,14 @@ export class Host implements ExtensionApi {
     configure: [],
   };
   readonly #sequential = pLimit(1);
+  readonly #told: Told;
   #held: Snapshot | undefined;
   #shared: Host | undefined;
 
   constructor(options: HostOptions = {}) {
     const { approvals } = options;
     this.#options = options;
+    this.#told = new Told(options.session);
     if (approvals)
       this.on("tool_call", (event) => approvals.judge(event).then((reason) => ({ block: !!reason, reason })));
   }
@@ -105,7 +123,7 @@ export class Host implements ExtensionApi {
     return [...this.#handlers.before_agent_start, ...(this.#shared ? this.#shared.#promptHandlers : [])];
   }
 
-  on<Name extends keyof HostEvents>(name: Name, handler: (event: HostEvents[Name]) => void | Promise<void>): void;
+  on<Name extends keyof HostEvents>(name: Name, handler: Handler<Name>): void;
   on<Name extends keyof OwnHandlers>(name: Name, handler: OwnHandlers[Name][number]): void;
   on(name: keyof Handlers, handler: unknown): void {
     (this.#handlers[name] as unknown[]).push(handler);
@@ -156,14 +174,22 @@ export class Host implements ExtensionApi {
   }
 
   /** Call when the user has spoken, before asking the model. */
-  beginPrompt(): Promise<Offer> {
+  beginPrompt(prompt?: string, options: PromptOptions = {}): Promise<Offer> {
     if (this.#options.holdsCatalog) this.#held = new Snapshot(this.registry.snapshot.all, []);
-    return this.offer();
+    return this.#offer(prompt, options);
   }
 
-  async offer(): Promise<Offer> {
+  offer(): Promise<Offer> {
+    return this.#offer(undefined, {});
+  }
+
+  async #offer(prompt: string | undefined, { context }: PromptOptions): Promise<Offer> {
     const sections: Record<string, string> = {};
-    for (const handler of this.#promptHandlers) await handler({ systemPromptOptions: { sections } });
+    const briefings: string[] = [];
+    for (const handler of this.#promptHandlers) {
+      const answer = await handler({ prompt, systemPromptOptions: { sections } }, this.#told.contextOf(context));
+      if (answer?.message) briefings.push(this.#told.record(answer.message));
+    }
     const { declared } = this.#tools;
     const changes = declared.flatMap((tool) => tool.prepareLoadout?.(this.#loadout()) ?? []);
     const hidden = changes.flatMap(({ hiddenDeclarations = [] }) => hiddenDeclarations);
@@ -178,6 +204,7 @@ export class Host implements ExtensionApi {
       }));
     return {
       tools,
+      ...(briefings.length > 0 && { briefing: briefings.join("\n") }),
       sections: Object.fromEntries(
         Object.entries(sections).map(([tag, text]) => [tag, `<${tag}>\n${text}\n</${tag}>`]),
       ),
@@ -203,7 +230,7 @@ export class Host implements ExtensionApi {
   }
 
   async close(): Promise<void> {
-    for (const handler of this.#handlers.session_shutdown.splice(0)) await handler({});
+    for (const handler of this.#handlers.session_shutdown.splice(0)) await handler({}, {});
   }
 
   #loadout(): Loadout {
@@ -236,7 +263,8 @@ export class Host implements ExtensionApi {
       );
     const outcome = await (needsTurn ? this.#sequential(run) : run());
     const end = { toolCallId: id, toolName: tool.name, parentToolCallId: parentId, durationMs: outcome.durationMs };
-    for (const handler of this.#handlers.tool_execution_end) await handler(end);
+    for (const handler of this.#handlers.tool_execution_end)
+      await handler(end, { sessionManager: this.#options.session });
     return outcome;
   }
 

@@ -24,10 +24,11 @@ test.each([
   ["RESERVATION", "b"],
   ["клиент", "c"],
   ["constructor", "constructor"],
-])("%j finds %s first", (query, name) => {
-  expect(new Catalog(tools).search(query)[0].name.split("__").at(-1)).toBe(name);
+])("%j finds %s first", async (query, name) => {
+  expect((await new Catalog(tools).search(query))[0].name.split("__").at(-1)).toBe(name);
 });
 
-test("a catalog of one tool, or none, can be searched", () => {
-  expect([new Catalog(tools.slice(0, 1)).search("pull").length, new Catalog([]).search("pull").length]).toEqual([1, 0]);
+test("a catalog of one tool, or none, can be searched", async () => {
+  expect(await new Catalog(tools.slice(0, 1)).search("pull")).toHaveLength(1);
+  expect(await new Catalog([]).search("pull")).toEqual([]);
 });

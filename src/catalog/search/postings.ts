@@ -9,11 +9,14 @@ const FIELD_WEIGHTS = { name: 4, summary: 1, description: 1, namespace: 4, about
 const BM25 = { k1: 2.5, b: 0.6 };
 /** The engine refuses to work on fewer documents. */
 const MIN_DOCUMENTS = 3;
+const BATCH_TOOLS = 200;
+const MAX_DIGITS = 9;
 
 /** One term in one tool. */
 export interface Posting {
   id: number;
-  score: number;
+  /** BM25's score without the term's rarity, which only the whole catalog can tell. */
+  strength: number;
   /** How much of the tool's name the term is. */
   nameShare: number;
 }
@@ -29,40 +32,53 @@ function parameterText(schema: unknown, depth = 2): string {
   return parts.join(" ");
 }
 
-/** The engine's own search weighs all terms alike, so its scores are taken out to be weighed by the caller. */
-export function postingsOf(tools: readonly ToolSpec[], vocabulary: Vocabulary): Map<string, Posting[]> {
-  const engine = createEngine();
+function fieldsOf(tool: ToolSpec): Record<keyof typeof FIELD_WEIGHTS, string> {
+  const { description = "", namespace } = tool;
+  return {
+    name: localName(tool),
+    summary: description.trim().split(/\.\s|\n|。/, 1)[0] ?? "",
+    description,
+    namespace: namespace?.name.replace(/^mcp__/, "") ?? "",
+    about: namespace?.description ?? "",
+    parameters: parameterText(tool.parameters),
+  };
+}
+
+/**
+ * Adds the tools to `postings`, and yields wherever the work may pause. The engine scores all that it holds in one
+ * step, so it gets a batch at a time. Each batch is an even sample, so that all have the same mean length.
+ */
+export function* addPostings(
+  tools: readonly ToolSpec[],
+  vocabulary: Vocabulary,
+  postings: Map<string, Posting[]>,
+): Generator<void> {
   const learnt = new Map<string, string[]>();
   const termsOf = (text = "") => {
     if (!learnt.has(text)) learnt.set(text, vocabulary.learn(text));
     return learnt.get(text) as string[];
   };
-  engine.defineConfig({ fldWeights: FIELD_WEIGHTS, bm25Params: BM25 });
-  engine.definePrepTasks([termsOf]);
-  for (let id = 0; id < Math.max(tools.length, MIN_DOCUMENTS); id++) {
-    const tool = tools[id] ?? { name: "" };
-    const { description = "", namespace } = tool;
-    const fields = {
-      name: localName(tool),
-      summary: description.trim().split(/\.\s|\n|。/, 1)[0] ?? "",
-      description,
-      namespace: namespace?.name.replace(/^mcp__/, "") ?? "",
-      about: namespace?.description ?? "",
-      parameters: parameterText(tool.parameters),
-    };
-    engine.addDoc(fields, id);
-  }
-  engine.consolidate();
+  const batches = Math.ceil(tools.length / BATCH_TOOLS);
+  for (const ids of Map.groupBy(tools.keys(), (id) => id % batches).values()) {
+    const engine = createEngine();
+    engine.defineConfig({ fldWeights: FIELD_WEIGHTS, bm25Params: BM25 });
+    engine.definePrepTasks([termsOf]);
+    for (const id of ids) yield engine.addDoc(fieldsOf(tools[id] as ToolSpec), id);
+    for (let spare = ids.length; spare < MIN_DOCUMENTS; spare++) engine.addDoc(fieldsOf({ name: "" }), -spare);
+    yield engine.consolidate(MAX_DIGITS);
 
-  const terms: string[] = [];
-  for (const [term, number] of Object.entries(engine.getTokens())) terms[number] = term;
-  const postings = new Map(terms.map((term): [string, Posting[]] => [term, []]));
-  for (const [id, tool] of tools.entries()) {
-    const name = termsOf(localName(tool));
-    for (const [number, score] of Object.entries(engine.getDocs()[id]?.freq ?? {})) {
-      const term = terms[Number(number)] as string;
-      postings.get(term)?.push({ id, score, nameShare: name.includes(term) ? 1 / name.length : 0 });
+    const terms: string[] = [];
+    for (const [term, number] of Object.entries(engine.getTokens())) terms[number] = term;
+    const rarities = engine.getIDF();
+    for (const id of ids) {
+      const name = termsOf(localName(tools[id] as ToolSpec));
+      for (const [number, score] of Object.entries(engine.getDocs()[id]?.freq ?? {})) {
+        const term = terms[Number(number)] as string;
+        const strength = score / (rarities[Number(number)] as number);
+        if (!postings.has(term)) postings.set(term, []);
+        postings.get(term)?.push({ id, strength, nameShare: name.includes(term) ? 1 / name.length : 0 });
+      }
+      yield;
     }
   }
-  return postings;
 }

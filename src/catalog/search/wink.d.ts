@@ -3,7 +3,9 @@ declare module "wink-bm25-text-search" {
     defineConfig(config: { fldWeights: Record<string, number>; bm25Params?: { k1?: number; b?: number } }): void;
     definePrepTasks(tasks: ((input: never) => string[])[], field?: string): void;
     addDoc(fields: Record<string, unknown>, id: number): void;
-    consolidate(): void;
+    consolidate(digits: number): void;
+    /** The inverse document frequency of each term by its number. */
+    getIDF(): number[];
     /** The number of each term. */
     getTokens(): Record<string, number>;
     /** After `consolidate`, `freq` holds the BM25 score of each term by its number. */

@@ -1,11 +1,20 @@
 // The codemode extension, as every host loads it. It holds only what start-up needs: the runner loads on first use.
 
-import type { ExtensionApi, Loadout, LoadoutChanges, ToolDefinition } from "../../api/extension.ts";
+import type {
+  ExtensionApi,
+  Loadout,
+  LoadoutChanges,
+  PromptAnswer,
+  PromptContext,
+  ToolDefinition,
+  ToolInfo,
+} from "../../api/extension.ts";
 import type { Namespace, ToolSpec } from "../../api/tool.ts";
 import { type HostDefaults, readSettings, type Settings } from "../../base/settings.ts";
 import { identifierOf } from "../../catalog/names.ts";
 import { WorkerPool } from "../../vm/pool.ts";
-import { describeCodemode, promptSection, scriptCallNote, TOOL_NAME } from "./prompt/texts.ts";
+import type { Briefings } from "./prompt/briefing.ts";
+import { BRIEFING, describeCodemode, promptSection, scriptCallNote, TOOL_NAME } from "./prompt/texts.ts";
 import type { RunnerOptions, ScriptRunner } from "./script-runner.ts";
 
 export interface CodemodeOptions extends RunnerOptions {
@@ -16,6 +25,12 @@ export interface CodemodeOptions extends RunnerOptions {
   isListedElsewhere?(namespace: Namespace): boolean;
 }
 
+/** The tools that scripts can call, and the names of all tools that the model has the declaration of. */
+interface Reach {
+  callable: ToolInfo[];
+  declared: Set<string>;
+}
+
 export class Codemode {
   /** For the host to register. */
   readonly tool: ToolDefinition<{ code: string }>;
@@ -24,6 +39,7 @@ export class Codemode {
   readonly #pool: WorkerPool;
   #runner: ScriptRunner | undefined;
   #loading: Promise<ScriptRunner> | undefined;
+  #briefings: Promise<Briefings> | undefined;
   #settings: ({ json: string | undefined } & ReturnType<typeof readSettings>) | undefined;
   /** The direct tools that the prompt section declares. Only those may be kept from the model. */
   #inSection: Set<string> | undefined;
@@ -51,11 +67,12 @@ export class Codemode {
         return runner.execute({ id, code, settings: this.settings, signal, onUpdate, context });
       },
     };
-    api.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {
-      const { section, hidden } = this.#section();
+    api.on("before_agent_start", async ({ prompt, systemPromptOptions: { sections } }, context) => {
+      const { section, hidden, ...tools } = this.#section();
       this.#inSection = new Set(hidden);
       if (section) sections[TOOL_NAME] = section;
       else delete sections[TOOL_NAME];
+      return prompt ? this.#brief(prompt, context, tools) : undefined;
     });
     api.on("tool_execution_end", (event) => this.#runner?.observe(event));
     api.on("session_shutdown", async () => {
@@ -98,14 +115,35 @@ export class Codemode {
     return this.#section().spent;
   }
 
-  #section(): { section: string; spent: number; hidden: string[] } {
+  async #brief(
+    prompt: string,
+    context: PromptContext,
+    { callable, declared }: Reach,
+  ): Promise<PromptAnswer | undefined> {
+    const budget = this.settings.briefingBudget;
+    const undeclared = new Set(callable.map(({ name }) => name)).difference(declared);
+    if (budget === 0 || undeclared.size === 0) return undefined;
+    this.#briefings ??= import("./prompt/briefing.ts").then(({ Briefings }) => new Briefings());
+    const request = { prompt, context, callable, undeclared, budget, shapes: undefined };
+    const content = await (await this.#briefings).write(request);
+    return content ? { message: { customType: BRIEFING, content, display: false } } : undefined;
+  }
+
+  #section(): { section: string; spent: number; hidden: string[] } & Reach {
     const active = new Set(this.#api.getActiveTools());
-    if (!active.has(TOOL_NAME)) return { section: "", spent: 0, hidden: [] };
+    if (!active.has(TOOL_NAME)) return { section: "", spent: 0, hidden: [], callable: [], declared: active };
     const { mode, inlineBudget } = this.settings;
-    const tools = this.#api.getAllTools().map((tool) => ({ ...tool, ...this.#forScripts(tool) }));
-    const hidden = tools.filter(({ name, exposure }) => mode === "only" && exposure === "direct" && active.has(name));
+    const callable = this.#api
+      .getAllTools()
+      .filter(({ name, exposure }) =>
+        exposure === "direct" ? active.has(name) : exposure === "codemode" || exposure === "deferred",
+      );
+    const tools = callable.map((tool) =>
+      tool.exposure === "deferred" ? tool : { ...tool, ...this.#forScripts(tool) },
+    );
+    const hidden = tools.filter(({ exposure }) => mode === "only" && exposure === "direct");
     const isOursToList = (namespace?: Namespace) => !(namespace && this.#options.isListedElsewhere?.(namespace));
-    const written = promptSection({
+    const { section, spent, chosen } = promptSection({
       listed: tools.filter(
         ({ exposure, namespace }) => exposure === "codemode" || (exposure === "deferred" && isOursToList(namespace)),
       ),
@@ -116,7 +154,8 @@ export class Codemode {
         .filter(isOursToList),
       budget: inlineBudget,
     });
-    return { ...written, hidden: hidden.map(({ name }) => name) };
+    const declared = new Set([...active, ...chosen.values().map(({ name }) => name)]);
+    return { section, spent, hidden: hidden.map(({ name }) => name), callable, declared };
   }
 
   #forScripts(tool: ToolSpec): ToolSpec {

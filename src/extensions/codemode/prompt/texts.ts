@@ -12,14 +12,21 @@ import { identifierOf } from "../../../catalog/names.ts";
 import { selectCatalog } from "../../../catalog/select.ts";
 
 export const TOOL_NAME = "codemode";
+/** The type of the message after a prompt, and the tag around it. */
+export const BRIEFING = "codemode-briefing";
 
 const MAX_NAMED_TOOLS = 60;
 
 export function describeCodemode(settings: Settings, hasModels: boolean): string {
-  return `Run JavaScript (an async function body) that calls tools. Only what it returns or prints comes back, so batch, chain and filter calls in it. No Node, imports or network.
-- await tools.NAME(args) gives whole, uncut text unless typed, and rejects on failure. From an MCP result read r.json() or r.content[0].text${settings.rejectsErrorResults ? "" : ", and check r.isError"}.
-- Before using an unseen tool, return await api(...): it takes tool names, namespaces or {query} and gives declarations. await searchTools(query) and ALL_TOOLS give [{name, description}].
-- text(value), console.log(), image(block), exit(), await sleep(ms).${!settings.keepsStore ? "" : " store(key, json) and load(key) keep values across scripts."}
+  return `Run JavaScript (an async function body) that calls tools. Only what it returns or prints comes back. No Node, imports or network.
+Do the whole job in one script: rather than look at data first, parse defensively and print samples with the result.
+- await tools.NAME(args) gives uncut text (read: the whole file, however big) unless typed, and rejects on failure. Rate limits are retried for you. MCP results have r.json()${settings.rejectsErrorResults ? " and String(r)" : ", String(r) and r.isError"}.
+- For undeclared tools, return await api(toolOrNamespace) or api({query}).
+- Write multi-line text and code as raw blocks, never escaped:
+const s = <<'END'
+any \`text\` \${as} \\is
+END
+- text(value), image(block), await sleep(ms).${settings.keepsStore ? " keep(key, json) saves big values for load(key) in later scripts." : ""}
 - Optional first line: // @options: {"timeout_ms": 60000, "max_output_tokens": 2000}
 api("codemode") has the rest${hasModels && settings.hasModels ? '; api("models") covers classifiers and image generation' : ""}.`;
 }
@@ -54,6 +61,8 @@ function namespaceLines(tools: ToolInfo[], connecting: Namespace[]): string[] {
 export function promptSection({ listed, hidden, connecting, budget }: SectionInput): {
   section: string;
   spent: number;
+  /** The listed tools that it declares. */
+  chosen: Set<ToolSpec>;
 } {
   const declarable = listed.filter(({ exposure }) => exposure !== "deferred");
   const members = new Map<ToolSpec, string>([...hidden, ...declarable].map((tool) => [tool, inlineMember(tool)]));
@@ -71,5 +80,5 @@ export function promptSection({ listed, hidden, connecting, budget }: SectionInp
     hasUnlisted && namespaces.length === 0 && "A search finds further tools.",
   ];
   const spent = chosen.values().reduce((sum, tool) => sum + costOf(tool), 0);
-  return { section: asSectionText(parts.filter(Boolean).join("\n")), spent };
+  return { section: asSectionText(parts.filter(Boolean).join("\n")), spent, chosen };
 }
