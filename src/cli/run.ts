@@ -6,6 +6,7 @@ import { readTextFile, UsageError } from "../core/config/text-file.ts";
 import { createHost } from "../core/create-host.ts";
 import type { CallResult } from "../core/host.ts";
 import { openSessionFile, type SessionFile } from "../core/session-file.ts";
+import { addWriteTool, workspaceKnowledge } from "../core/workspace/extension.ts";
 import type { CodemodeDetails } from "../extensions/codemode/details.ts";
 import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
 import type { WorkerPool } from "../vm/pool.ts";
@@ -59,10 +60,12 @@ export default async function run(invocation: Invocation, pool: WorkerPool): Pro
     const host = createHost({
       ...hostOptions,
       session: session?.log,
+      keepsHistory: false,
       hasWorkspaceTools: true,
       // A pipe has no context to fill, so output is cut only when the script or the config asks for that.
       codemode: {
         pool,
+        knowledge: workspaceKnowledge,
         defaults: {
           isPlain: true,
           needsServers: false,
@@ -71,6 +74,7 @@ export default async function run(invocation: Invocation, pool: WorkerPool): Pro
         },
       },
     });
+    if (invocation.options.write) addWriteTool(host);
     const result = await host.callTool(
       TOOL_NAME,
       { code },

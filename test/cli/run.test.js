@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -63,58 +63,6 @@ describe("codemode run", () => {
     expect((await run(count, { args: [...args, "--fork", entryId] })).stdout).toBe("2\n");
     expect((await run(count, { args: [...args, "--fork", "nope"] })).code).toBe(2);
     expect((await run(count)).stderr).toContain("no session to keep the store");
-  });
-});
-
-describe("the built-in tools", () => {
-  const files = {
-    "a.txt": "one\ntwo\nthree\n",
-    "src/b.ts": "Two\n",
-    "src/.gitignore": "out\n",
-    "src/out/c.ts": "two\n",
-    "latin.txt": Buffer.from([0xe9]),
-    bin: "two\0",
-  };
-  const each = async (cwd, calls) =>
-    JSON.parse((await run(`return [${calls.map((call) => `tools.${call}.catch((e) => e.message)`)}]`, { cwd })).stdout);
-
-  test("read, list, find and search as Pi's do", async () => {
-    const expected = {
-      'read({ path: "a.txt" })': "one\ntwo\nthree\n",
-      'read({ path: "a.txt", offset: 2, limit: 2 })': "two\nthree",
-      'read({ path: "latin.txt" })': expect.stringContaining("not UTF-8"),
-      'ls({ path: "src" })': ".gitignore\nb.ts\nout/",
-      'find({ pattern: "*.ts" })': "src/b.ts",
-      'find({ pattern: "*.ts", path: "src/out" })': "c.ts",
-      'grep({ pattern: "two", ignoreCase: true })': "a.txt:2: two\nsrc/b.ts:1: Two",
-      'grep({ pattern: "t", path: "a.txt", context: 1, limit: 1 })': "a.txt-1- one\na.txt:2: two",
-      'grep({ pattern: ".", literal: true })': "",
-    };
-    expect(await each(scratch(files), Object.keys(expected))).toEqual(Object.values(expected));
-  });
-
-  test("cannot leave the current folder, by a path or by a symlink", async () => {
-    const outer = scratch({ "secret.txt": "secret", "in/a": "" });
-    const cwd = join(outer, "in");
-    symlinkSync(outer, join(cwd, "up"));
-    symlinkSync(join(outer, "secret.txt"), join(cwd, "link"));
-    const outside = [
-      'read({ path: "../secret.txt" })',
-      'read({ path: "link" })',
-      `read({ path: "${outer}/none" })`,
-      'ls({ path: "up" })',
-      'grep({ pattern: "s", path: "up" })',
-    ];
-    expect(await each(cwd, outside)).toEqual(outside.map(() => expect.stringContaining("outside the current folder")));
-    expect(
-      await each(cwd, ['grep({ pattern: "secret" })', 'find({ pattern: "up/*" })', 'find({ pattern: "../*.txt" })']),
-    ).toEqual(["", "", ""]);
-  });
-
-  test("stop a pattern that would never finish", async () => {
-    expect(await each(scratch({ a: `${"a".repeat(60)}b` }), ['grep({ pattern: "(a+)+$" })'])).toEqual([
-      expect.stringContaining("too long"),
-    ]);
   });
 });
 

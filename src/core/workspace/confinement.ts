@@ -1,18 +1,21 @@
-import { realpath } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
+import { realPathOf } from "../../base/real-path.ts";
 
 function isInside(root: string, path: string): boolean {
   const steps = relative(root, path);
   return steps !== ".." && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
 }
 
-/** The real path of `given`, which must exist inside `cwd` once every symlink is followed. */
-export async function confine(cwd: string, given = "."): Promise<{ root: string; path: string }> {
-  const root = await realpath(cwd);
-  const outside = new Error(`${given} is outside the current folder, which is all that this tool may read`);
+/** The real path of `given`, which must lie inside `cwd` once every symlink is followed. It need not exist. */
+export function confine(cwd: string, given = "."): string {
+  const root = realPathOf(resolve(cwd));
   const wanted = resolve(root, given);
-  // An error for a path outside would tell whether it exists.
-  const path = await realpath(wanted).catch((error) => Promise.reject(isInside(root, wanted) ? error : outside));
-  if (!isInside(root, path)) throw outside;
-  return { root, path };
+  try {
+    const path = realPathOf(wanted);
+    if (isInside(root, path)) return path;
+  } catch (error) {
+    // An error for a path outside would tell what is there.
+    if (isInside(root, wanted)) throw error;
+  }
+  throw new Error(`${given} is outside the current folder, which is all that this tool may reach`);
 }

@@ -1,11 +1,14 @@
-// Read-only file tools for `codemode run`, with the arguments of Pi's. The code behind each loads when it is called.
+// File tools for `codemode run`, with the arguments of Pi's. The code behind each loads when it is called.
+import { resolve } from "node:path";
 import { textBlock } from "../../base/content.ts";
 import type { Limits } from "../../base/limits.ts";
+import { followed } from "../../base/real-path.ts";
+import type { ToolKnowledge } from "../../extensions/codemode/calls/knowledge.ts";
 import type { Host } from "../host.ts";
 import type { HostTool } from "../registry.ts";
 import type { GrepArgs } from "./grep.ts";
 import type { ReadArgs } from "./read.ts";
-import { joinRows } from "./rows.ts";
+import type { WriteArgs } from "./write.ts";
 
 const LISTINGS = { ls: () => import("./ls.ts"), find: () => import("./find.ts"), grep: () => import("./grep.ts") };
 
@@ -30,18 +33,14 @@ export function addWorkspaceTools(host: Host, limits: Limits): void {
     },
   });
 
-  const listing = (
-    name: keyof typeof LISTINGS,
-    description: string,
-    properties: object,
-  ): HostTool<GrepArgs & { limit?: number }> => ({
+  const listing = (name: keyof typeof LISTINGS, description: string, properties: object): HostTool<GrepArgs> => ({
     ...readOnly,
     name,
     description: `${description} Gives a row on each line, or "".`,
     parameters: parameters({ ...properties, path: text, limit: atLeast(1) }, ...(name === "ls" ? [] : ["pattern"])),
     async execute(_id, args, signal, _onUpdate, { cwd }) {
-      const rows = (await LISTINGS[name]()).default(args, cwd, signal);
-      return { content: [textBlock(await joinRows(rows, args.limit, limits, signal))] };
+      const rows = await (await LISTINGS[name]()).default(args, { cwd, limits, signal });
+      return { content: [textBlock(rows.join("\n"))] };
     },
   });
   host.registerTool(listing("ls", "List a folder. A folder's name ends in /.", {}));
@@ -49,7 +48,7 @@ export function addWorkspaceTools(host: Host, limits: Limits): void {
   host.registerTool(
     listing(
       "grep",
-      "Search files with a JavaScript regular expression, as `path:line: text`. Follows .gitignore and skips binary files.",
+      "Search files with a ripgrep regular expression, as `path:line: text`. Follows .gitignore and skips binary files.",
       {
         pattern: text,
         glob: text,
@@ -60,3 +59,28 @@ export function addWorkspaceTools(host: Host, limits: Limits): void {
     ),
   );
 }
+
+/** It asks for no grant: adding it is one. */
+export function addWriteTool(host: Host): void {
+  host.registerTool<WriteArgs>({
+    isHarmless: true,
+    annotations: { readOnlyHint: false, openWorldHint: false },
+    // Of two writes to one file, the later must win.
+    executionMode: "sequential",
+    name: "write",
+    description: "Create or replace a file in the current folder, with the folders that it needs.",
+    parameters: parameters({ path: text, content: text }, "path", "content"),
+    async execute(_id, args, _signal, _onUpdate, { cwd }) {
+      await (await import("./write.ts")).write(args, cwd);
+      return { content: [textBlock(`Successfully wrote to ${args.path}`)] };
+    },
+  });
+}
+
+/** Lets a resumed script be kept from writing what it read earlier over a newer file. */
+export const workspaceKnowledge: ToolKnowledge = {
+  fileOf(name, { path, content }, cwd) {
+    if (typeof path !== "string" || (name !== "read" && name !== "write")) return undefined;
+    return { path: followed(resolve(cwd, path)), ...(name === "write" && { written: content }) };
+  },
+};

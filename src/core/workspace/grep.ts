@@ -1,11 +1,13 @@
-import { readFile, stat } from "node:fs/promises";
-import { basename, join } from "node:path";
-import { createContext, Script } from "node:vm";
+// `grep`: ripgrep, asked as Pi asks it, with its lines in Pi's rows and its files in order.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { stat } from "node:fs/promises";
+import { basename, dirname } from "node:path";
+import { text } from "node:stream/consumers";
+import { rgPath } from "@vscode/ripgrep";
 import { confine } from "./confinement.ts";
-import { type Found, globMatcher, walk } from "./walk.ts";
-
-/** The pattern runs on the host's thread, where one that backtracks without end would stop everything. */
-const MATCH_TIMEOUT_MS = 2000;
+import { repositoryOf } from "./repository.ts";
+import { type Listing, rowMeter } from "./rows.ts";
 
 export interface GrepArgs {
   path?: string;
@@ -14,48 +16,88 @@ export interface GrepArgs {
   ignoreCase?: boolean;
   literal?: boolean;
   context?: number;
+  limit?: number;
 }
 
-function lineMatcher({ pattern, literal, ignoreCase }: GrepArgs): (lines: string[]) => number[] {
-  const source = literal ? pattern.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&") : pattern.replace(/^\(\?i\)/, "");
-  const flags = `${ignoreCase || (!literal && source !== pattern) ? "i" : ""}${/\\p\{/i.test(source) ? "u" : ""}`;
-  const expression = new RegExp(source, flags);
-  const [script, context] = [new Script("search()"), createContext()];
-  return (lines) => {
-    context.search = () => lines.flatMap((line, index) => (expression.test(line) ? index : []));
-    try {
-      return script.runInContext(context, { timeout: MATCH_TIMEOUT_MS });
-    } catch {
-      throw new Error("The pattern takes too long to match. Avoid nested repeats such as (a+)+");
-    }
-  };
+/** Each line then comes as `./path\0number:text`, or with `-` for a line of context. */
+const FORMAT = "--no-config --hidden --null --with-filename --line-number --no-heading --no-context-separator".split(
+  " ",
+);
+/** It may follow ripgrep's one line of prose, on a file that turned out to be binary. */
+const LINE = /(?:[^\0\n]*: WARNING: stopped searching [^\0\n]*\n)?\.[/\\]([^\0]+)\0(\d+)([:-])([^\n]*?)\r?\n/y;
+
+function flagsOf({ glob, ignoreCase, literal, context, limit }: GrepArgs, folder: string, isFile: boolean): string[] {
+  return [
+    ignoreCase && "--ignore-case",
+    literal && "--fixed-strings",
+    // ripgrep never matches a leading `./`.
+    glob && `--glob=${glob.replace(/^(!?)(?:\.\/)+/, "$1")}`,
+    "--glob=!.git",
+    !!context && `--context=${Math.min(context, 2 ** 31)}`,
+    // In order, the search can stop at the limit. It then has only one thread.
+    limit !== undefined && "--sort=path",
+    isFile && "--text",
+    repositoryOf(folder) === undefined && "--no-require-git",
+    "--path-separator=/",
+  ].filter((flag) => typeof flag === "string" && flag !== "") as string[];
 }
 
-/** One row for each match, which holds its lines of context too. */
-export default async function* grep(args: GrepArgs, cwd: string, signal?: AbortSignal): AsyncGenerator<string> {
-  const { root, path: start } = await confine(cwd, args.path);
-  const { context = 0 } = args;
-  const about = await stat(start);
-  const files = about.isDirectory()
-    ? walk(root, start)
-    : [{ path: basename(start), kind: about.isFile() ? "file" : "other" } as Found];
-  const [isWanted, matchesIn] = [globMatcher(args.glob ?? "*"), lineMatcher(args)];
-  for await (const { path, kind } of files) {
-    if (kind !== "file" || !isWanted(path)) continue;
-    const bytes = await readFile(about.isDirectory() ? join(start, path) : start, { signal });
-    if (bytes.length === 0 || bytes.includes(0)) continue;
-    const lines = new TextDecoder()
-      .decode(bytes)
-      .replace(/\r?\n$/, "")
-      .split(/\r?\n/);
-    const matches = matchesIn(lines);
-    let shown = 0;
-    for (const [nth, match] of matches.entries()) {
-      const from = Math.max(shown, match - context);
-      shown = Math.min(match + context + 1, matches[nth + 1] ?? Infinity);
-      const row = (line: string, index: number) =>
-        from + index === match ? `${path}:${match + 1}: ${line}` : `${path}-${from + index + 1}- ${line}`;
-      yield lines.slice(from, shown).map(row).join("\n");
+/** Gives each line to `take` until that returns false. */
+async function search(
+  args: string[],
+  cwd: string,
+  signal: AbortSignal | undefined,
+  take: (path: string, number: string, isMatch: boolean, line: string) => boolean,
+): Promise<void> {
+  const child = spawn(rgPath, args, { cwd, signal, stdio: ["ignore", "pipe", "pipe"] });
+  const ended = Promise.all([once(child, "close"), text(child.stderr)]);
+  ended.catch(() => {});
+  try {
+    let rest = "";
+    for await (const chunk of child.stdout.setEncoding("utf8")) {
+      rest += chunk;
+      if (!chunk.includes("\n")) continue;
+      let end = 0;
+      LINE.lastIndex = 0;
+      for (let found = LINE.exec(rest); found; found = LINE.exec(rest)) {
+        end = LINE.lastIndex;
+        if (!take(found[1] ?? "", found[2] ?? "", found[3] === ":", found[4] ?? "")) return;
+      }
+      rest = rest.slice(end);
     }
+    const [[code], complaint] = await ended;
+    if (code !== 0 && code !== 1) throw new Error(complaint.trim().replace(/^rg: /gm, "") || "ripgrep was stopped");
+    if (rest.includes("\0")) throw new Error("ripgrep gave a line that could not be read, so rows would be missing");
+  } finally {
+    child.kill();
   }
+}
+
+export default async function grep(args: GrepArgs, { cwd, limits, signal }: Listing): Promise<string[]> {
+  const { pattern, context = 0, limit = Infinity } = args;
+  const start = confine(cwd, args.path);
+  const about = await stat(start);
+  if (!about.isFile() && !about.isDirectory()) throw new Error(`${args.path} is neither a file nor a folder`);
+  const [folder, target] = about.isFile() ? [dirname(start), `./${basename(start)}`] : [start, "."];
+  const metered = rowMeter(limits);
+  const files: { path: string; order: string; rows: string[] }[] = [];
+  let [matches, lastMatch] = [0, ""];
+
+  const command = [...FORMAT, ...flagsOf(args, folder, about.isFile()), "--", pattern, target];
+  await search(command, folder, signal, (path, number, isMatch, line) => {
+    const isFull = matches >= limit;
+    let file = files.at(-1);
+    if (isFull && (file?.path !== path || Number(number) > Number(lastMatch) + context)) return false;
+    if (file?.path !== path) {
+      file = { path, order: path.replaceAll("/", "\0"), rows: [] };
+      files.push(file);
+    }
+    const counts = isMatch && !isFull;
+    // A file that is asked for keeps the name that it was asked by, even if that is a symlink's.
+    const name = about.isFile() ? basename(args.path ?? path) : path;
+    file.rows.push(metered(counts ? `${name}:${number}: ${line}` : `${name}-${number}- ${line}`));
+    if (counts) [matches, lastMatch] = [matches + 1, number];
+    return matches < limit || context > 0;
+  });
+  return files.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ rows }) => rows.join("\n"));
 }

@@ -1,8 +1,15 @@
 import { readdir } from "node:fs/promises";
 import { confine } from "./confinement.ts";
+import { type Listing, rowMeter } from "./rows.ts";
 
-export default async function* ls({ path }: { path?: string }, cwd: string): AsyncGenerator<string> {
-  const entries = await readdir((await confine(cwd, path)).path, { withFileTypes: true });
+export default async function ls(
+  { path, limit }: { path?: string; limit?: number },
+  { cwd, limits }: Listing,
+): Promise<string[]> {
+  const entries = await readdir(confine(cwd, path), { withFileTypes: true });
   const names = entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : ""));
-  yield* names.sort((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
+  return names
+    .sort((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1))
+    .slice(0, limit)
+    .map(rowMeter(limits));
 }

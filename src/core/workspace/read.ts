@@ -1,8 +1,10 @@
-import { readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import type { ImageBlock } from "../../base/content.ts";
 import { imageTypeOf } from "../../base/images.ts";
 import { type Limits, theLimit } from "../../base/limits.ts";
+import { isText, NotTextError } from "../../base/utf8.ts";
 import { confine } from "./confinement.ts";
+import { readSteadily } from "./steady-read.ts";
 
 export interface ReadArgs {
   path: string;
@@ -22,14 +24,14 @@ export async function read(
   cwd: string,
   limits: Limits,
 ): Promise<string | ImageBlock> {
-  const real = (await confine(cwd, path)).path;
+  const real = confine(cwd, path);
   const tooLarge = new Error(
     `${path} is over ${theLimit(limits, "dataBytes", "bytes")}. Read it in parts with offset and limit.`,
   );
   const about = await stat(real);
   if (!about.isFile()) throw new Error(`${path} is not a file${about.isDirectory() ? ". List it with tools.ls" : ""}`);
   if (about.size > limits.dataBytes && offset <= 1 && limit === undefined) throw tooLarge;
-  const bytes = await readFile(real);
+  const bytes = await readSteadily(real, path);
   const mimeType = imageTypeOf(bytes);
   if (mimeType && bytes.includes(0)) return { type: "image", data: bytes.toString("base64"), mimeType };
 
@@ -39,7 +41,6 @@ export async function read(
   const part = bytes.subarray(start, next < 0 ? undefined : next - 1);
   if (part.length > limits.dataBytes) throw tooLarge;
   const text = part.toString();
-  if (text.includes("\0") || text.includes("\uFFFD"))
-    throw new Error(`${path} is not UTF-8 text: it has NUL or U+FFFD`);
+  if (!isText(text)) throw new NotTextError(path);
   return text;
 }
