@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -48,4 +48,27 @@ test.each([
   const path = join(scratch({ s: text }), "s");
   await expect(append(path)).rejects.toThrow(reason);
   expect(readFileSync(path, "utf8")).toBe(text);
+});
+
+test("a file of long lines opens with every stored value, and without the outputs that earlier releases kept", async () => {
+  const path = join(scratch({ s: '{"type":"codemode-session","version":1,"id":"s"}\n' }), "s");
+  const values = ["é", "😀", "x"].map((letter) => letter.repeat(700_000));
+  const entries = values.flatMap((data) => ["custom", "tool_call"].map((type) => ({ type, data })));
+  for (const [index, entry] of entries.entries())
+    appendFileSync(path, `${JSON.stringify({ id: `${index}`, parentId: index ? `${index - 1}` : null, ...entry })}\n`);
+  const { log, close } = await openSessionFile(path);
+  const found = [...branchOf(log)].reverse().map(({ data }) => data && values.indexOf(data));
+  await close();
+  expect(found).toEqual([0, undefined, 1, undefined, 2, undefined]);
+});
+
+test("a run whose file was taken over while it was suspended cannot hide the other's entries", async () => {
+  const path = join(scratch(), "s");
+  const suspended = await openSessionFile(path);
+  utimesSync(`${path}.lock`, 0, 0);
+  await append(path, "theirs");
+  expect(() => suspended.log.append({ type: "custom", data: "ours" })).toThrow("Another run took over");
+  suspended.log.append({ type: "tool_call" });
+  await suspended.close();
+  expect([suspended.lost.aborted, await append(path)]).toEqual([true, ["theirs"]]);
 });
