@@ -1,5 +1,5 @@
 // Content blocks, as Pi and MCP both write them.
-import { isObject, tryParseJson } from "./json.ts";
+import { isObject, tryParseExactJson } from "./json.ts";
 
 export interface TextBlock {
   type: "text";
@@ -17,26 +17,35 @@ export type ContentBlock = TextBlock | ImageBlock;
 
 export const textBlock = (text: string): TextBlock => ({ type: "text", text });
 
+/** The texts of text blocks and of embedded resources. */
 export function textsOf(content: unknown): string[] {
-  const blocks: unknown[] = Array.isArray(content) ? content : [];
-  return blocks.flatMap((block) => (isObject(block) && block.type === "text" ? [String(block.text)] : []));
+  const blocks = Array.isArray(content) ? content.filter(isObject) : [];
+  return blocks.flatMap(({ type, text, resource }) => {
+    if (type === "text") return String(text);
+    return type === "resource" && isObject(resource) && typeof resource.text === "string" ? resource.text : [];
+  });
 }
 
 export const textOf = (content: unknown): string => textsOf(content).join("\n");
+
+export const PACKING = "\0packing";
 
 /** An MCP `CallToolResult`. */
 export interface McpResult {
   content?: unknown;
   structuredContent?: unknown;
   isError?: boolean;
+  /** Ours, and never seen by a script: the data is inside `{ result }`, or is a list with one block for each item. */
+  [PACKING]?: "wrapper" | "blocks";
 }
 
 /** The data in an MCP result: its structured content, else the JSON in its text, else `undefined`. */
-export function payloadOf({ content, structuredContent }: McpResult): unknown {
-  if (structuredContent != null) return structuredContent;
-  const values = textsOf(content).map(tryParseJson);
-  // Some servers send a list as one block for each item; others put a caption beside the one block of data.
-  if (!values.includes(undefined)) return values.length > 1 ? values : values[0];
-  const data = values.filter((value) => typeof value === "object");
-  return data.length === 1 ? data[0] : undefined;
+export function payloadOf(result: McpResult, tryParse = tryParseExactJson): unknown {
+  const { content, structuredContent: data, [PACKING]: packing } = result;
+  if (data != null) return packing === "wrapper" && isObject(data) && "result" in data ? data.result : data;
+  const values = textsOf(content).map((text) => tryParse(text));
+  if (!values.includes(undefined)) return values.length > 1 ? values : packing === "blocks" ? values.flat() : values[0];
+  // Some servers put a caption beside the one block of data.
+  const objects = values.filter((value) => typeof value === "object");
+  return objects.length === 1 ? objects[0] : undefined;
 }

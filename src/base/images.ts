@@ -16,19 +16,29 @@ export function imageTypeOf(bytes: Buffer): string | undefined {
   return Object.entries(MAGIC_BYTES).find(([, magic]) => magic.test(start))?.[0];
 }
 
+function fromBase64(base64: unknown): ImageBlock | undefined {
+  const bytes = Buffer.from(typeof base64 !== "string" || /[^\w+/=\s-]/.test(base64) ? "" : base64, "base64");
+  const mimeType = imageTypeOf(bytes);
+  return mimeType ? { type: "image", data: bytes.toString("base64"), mimeType } : undefined;
+}
+
+/** The image in an MCP result's block, which may be an embedded file. */
+export function imageIn(block: unknown): ImageBlock | undefined {
+  if (!isObject(block)) return undefined;
+  return fromBase64(isObject(block.resource) ? block.resource.blob : block.type === "image" && block.data);
+}
+
 function sourceOf(value: unknown): unknown {
   if (!isObject(value)) return value;
-  const blocks = Array.isArray(value.content) ? value.content.filter((block) => block?.type === "image") : [];
-  return blocks.length === 1 ? sourceOf(blocks[0]) : sourceOf(value.data ?? value.image_url ?? value.url);
+  const images = Array.isArray(value.content) ? value.content.flatMap((block) => imageIn(block) ?? []) : [];
+  return sourceOf(images.length === 1 ? images[0] : (value.data ?? value.image_url ?? value.url ?? imageIn(value)));
 }
 
 export function toImageBlock(value: unknown): ImageBlock {
   const source = sourceOf(value);
   if (typeof source !== "string") throw new TypeError(USAGE);
   if (/^(?!data:)[a-z]+:\/\//i.test(source)) throw new TypeError(`Remote images cannot be shown: ${USAGE}`);
-  const base64 = source.replace(/^data:[^,]*;base64,/i, "");
-  const bytes = Buffer.from(/[^\w+/=\s-]/.test(base64) ? "" : base64, "base64");
-  const mimeType = imageTypeOf(bytes);
-  if (!mimeType) throw new TypeError(`The data is not a PNG, JPEG, GIF or WebP image. ${USAGE}`);
-  return { type: "image", data: bytes.toString("base64"), mimeType };
+  const image = fromBase64(source.replace(/^data:[^,]*;base64,/i, ""));
+  if (!image) throw new TypeError(`The data is not a PNG, JPEG, GIF or WebP image. ${USAGE}`);
+  return image;
 }

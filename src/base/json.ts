@@ -24,7 +24,14 @@ function isEscaped(text: string, at: number): boolean {
   return (at - first) % 2 === 1;
 }
 
-/** JSON text with quotes around each integer past 2^53, where a double has begun to round. Other text stays invalid. */
+/** Whether a double has this integer's value, prints as its digits, and may be an argument: past 2^53, few do. */
+function fitsDouble(digits: string): boolean {
+  const number = Number(digits);
+  if (Number.isSafeInteger(number)) return true;
+  return String(number) === digits && /^\d{15}0*$/.test(digits) && BigInt(number) === BigInt(digits);
+}
+
+/** JSON text with quotes around each integer that does not fit a double. Text that is not JSON stays so. */
 export function quoteLargeIntegers(text: string): string {
   let [quoted, copied, inString] = ["", 0, false];
   let nextQuote = text.indexOf('"');
@@ -32,7 +39,7 @@ export function quoteLargeIntegers(text: string): string {
     for (; nextQuote >= 0 && nextQuote < index; nextQuote = text.indexOf('"', nextQuote + 1)) {
       if (!isEscaped(text, nextQuote)) inString = !inString;
     }
-    if (inString || digits[0] === "0" || Number.isSafeInteger(Number(digits))) continue;
+    if (inString || digits[0] === "0" || fitsDouble(digits)) continue;
     const [start, end] = [text[index - 1] === "-" ? index - 1 : index, index + digits.length];
     ENDS_VALUE.lastIndex = end;
     if (!STARTS_VALUE.test(text.charAt(start - 1)) || !ENDS_VALUE.test(text)) continue;
@@ -42,5 +49,7 @@ export function quoteLargeIntegers(text: string): string {
   return copied === 0 ? text : quoted + text.slice(copied);
 }
 
-/** Like `JSON.parse`, but an integer past 2^53 comes as a string of its digits. */
+/** Like `JSON.parse`, but an integer that does not fit a double comes as a string of its digits. */
 export const parseExactJson = (text: string): unknown => parse(quoteLargeIntegers(text));
+
+export const tryParseExactJson = (text: string): unknown => tryParseJson(quoteLargeIntegers(text));

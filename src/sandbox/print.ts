@@ -1,7 +1,9 @@
 // Values as text: JSON wherever that says it all, and otherwise JSON with the rest written as what it is.
 import { format, inspect } from "node:util";
+import type { ImageBlock } from "../base/content.ts";
 import { isObject } from "../base/json.ts";
 import { type Printable, TAG, type Tagged } from "../vm/protocol.ts";
+import { withBriefResults } from "./mcp-results.ts";
 
 const isTagged = (tree: unknown): tree is Tagged => isObject(tree) && TAG in tree;
 
@@ -31,16 +33,22 @@ function render(tree: unknown): string {
   }
 }
 
-export function print({ tree, exotic }: Printable): string {
-  if (typeof tree !== "object") return String(tree);
+function textOf(tree: unknown, exotic: boolean): string {
   if (!exotic) return JSON.stringify(tree);
   return isTagged(tree) && tree[TAG] === "Error" ? errorText(tree) : render(tree);
 }
 
+/** `show` gets the images of the MCP results in the value. */
+export function print({ tree, exotic }: Printable, show?: (image: ImageBlock) => void): string {
+  if (typeof tree !== "object") return String(tree);
+  const text = textOf(tree, exotic);
+  return show && text.includes('"content":[{') ? textOf(withBriefResults(tree, show), exotic) : text;
+}
+
 /** The line for a `console` call, whose first value is a format. */
-export function printLine({ tree, exotic }: Printable): string {
+export function printLine({ tree, exotic }: Printable, show?: (image: ImageBlock) => void): string {
   const printed = (value: unknown) => {
-    const text = () => print({ tree: value, exotic });
+    const text = () => print({ tree: value, exotic }, show);
     return { toString: text, toJSON: () => value, [inspect.custom]: text };
   };
   return format(...(tree as unknown[]).map((value) => (value && typeof value === "object" ? printed(value) : value)));

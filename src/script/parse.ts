@@ -1,4 +1,4 @@
-import * as nodeModule from "node:module";
+import { createRequire } from "node:module";
 import { Mistake } from "./mistake.ts";
 import { badOptions, OPTIONS_COMMENT } from "./options.ts";
 import { parseFunctionBody } from "./parser.ts";
@@ -29,19 +29,16 @@ function parseJavaScript(text: string, codeStart: number): Syntax | ParseFailure
 }
 
 /** Blanks the types, which keeps every position. Gives the error if the text is not TypeScript either. */
-function stripTypes(text: string): string | (Error & { code?: string }) {
-  const { emitWarning } = process;
-  // Node calls the feature experimental, on the terminal that Pi is drawing.
-  process.emitWarning = () => {};
+function stripTypes(text: string): string | { code?: string; message: string } {
+  // Node's own stripper, as a package, since Bun has none. Most sessions never load it.
+  const { transformSync } = createRequire(import.meta.url)("amaro") as typeof import("amaro");
   try {
     // `return` needs a function around it, and `export` cannot have one.
     const [before, after] = /^export\b/m.test(text) ? ["", ""] : ["async function f() {", "\n}"];
-    const stripped = nodeModule.stripTypeScriptTypes(before + text + after);
+    const stripped = transformSync(before + text + after, { mode: "strip-only" }).code;
     return stripped.slice(before.length, stripped.length - after.length);
   } catch (error) {
     return error as Error;
-  } finally {
-    process.emitWarning = emitWarning;
   }
 }
 
@@ -66,7 +63,7 @@ function parseTyped(text: string, codeStart: number, plain = parseJavaScript(tex
   if (plain instanceof Syntax) return plain;
 
   const { message, pos } = typed ?? plain;
-  const unsupported = typeof stripped !== "string" && "code" in stripped && /UNSUPPORTED/.test(String(stripped.code));
+  const unsupported = typeof stripped !== "string" && "code" in stripped && stripped.code === "UnsupportedSyntax";
   const advice = unsupported
     ? `${stripped.message}. Write it as plain JavaScript.`
     : syntaxAdvice(text, codeStart, pos, message);
