@@ -1,6 +1,7 @@
 // Tools as TypeScript, at several lengths, from a bare signature to the full declaration.
 
 import { mcpPayloadSchema, type ToolSpec } from "../api/tool.ts";
+import { isObject } from "../base/json.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { identifierOf } from "./names.ts";
 import { clipWords, commentText, type Detail, typeOf } from "./schema-type.ts";
@@ -11,6 +12,7 @@ const RESULT: Detail = { ...BARE, depth: 3 };
 const FULL: Detail = { depth: 12, noteChars: Infinity, enumValues: Infinity };
 const SUMMARY_CHARS = 140;
 const SIGNATURE_CHARS = 700;
+const SAYS_LITTLE = /^(unknown|object|\{ \[key: string\]: unknown \})(\[\])?$/;
 
 export interface Naming {
   /** The name that scripts call it by. */
@@ -34,9 +36,12 @@ export function argumentsType(tool: ToolSpec, detail: Detail = BARE): string {
 export function resultType(tool: ToolSpec, detail: Detail = BARE, seen?: string): string {
   if (tool.outputSchema === undefined) return "string";
   const payload = mcpPayloadSchema(tool);
-  const declared = typeOf(payload ?? tool.outputSchema, detail, tool.outputSchema);
+  // `json()` opens the box that Python servers put around a list or a string.
+  const boxed =
+    isObject(payload) && payload["x-fastmcp-wrap-result"] && isObject(payload.properties) && payload.properties.result;
+  const declared = typeOf(boxed || (payload ?? tool.outputSchema), detail, tool.outputSchema, payload);
+  if (seen && SAYS_LITTLE.test(declared)) return seen;
   const isVague = declared === "unknown" || declared === "object";
-  if (seen && isVague) return seen;
   return payload === undefined ? declared : isVague ? "McpResult" : `McpResult<${declared}>`;
 }
 

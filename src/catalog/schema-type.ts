@@ -165,7 +165,7 @@ class Renderer {
   }
 }
 
-/** `outer` is the schema that `schema` is part of, against which a `$ref` is tried first. */
-export function typeOf(schema: unknown, detail: Detail, outer: unknown = schema): string {
-  return new Renderer([outer, schema], detail).type(schema, detail.depth);
+/** `outers` are the schemas that `schema` is part of, against which a `$ref` is tried first. */
+export function typeOf(schema: unknown, detail: Detail, ...outers: unknown[]): string {
+  return new Renderer([...outers, schema], detail).type(schema, detail.depth);
 }

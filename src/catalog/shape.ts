@@ -1,7 +1,8 @@
 // The TypeScript type of a value, with nothing of the value in it.
+import { isMcpTool, type ToolSpec } from "../api/tool.ts";
 import { type McpResult, payloadOf, textOf } from "../base/content.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { certainFields, type KeyRule, likelyFields } from "./keys.ts";
+import { certainFields, type KeyRule, likelyFields, type Position } from "./keys.ts";
 
 const MAX_DEPTH = 4;
 const MAX_FIELDS = 30;
@@ -14,11 +15,11 @@ export const propertyName = (key: string): string => (/^[A-Za-z_$][\w$]*$/.test(
 
 export const arrayOf = (type: string): string => (/^(\w+|\{[^|&]*\})(\[\])*$/.test(type) ? `${type}[]` : `(${type})[]`);
 
-function shapeOfObjects(objects: JsonObject[], depth: number, rule: KeyRule, isRecord: boolean): string {
+function shapeOfObjects(objects: JsonObject[], depth: number, rule: KeyRule, position: Position): string {
   if (depth === 0) return "object";
   const keys = [...new Set(objects.flatMap((object) => Object.keys(object).slice(0, 2 * MAX_FIELDS)))];
   const valuesOf = (key: string) => objects.filter((object) => Object.hasOwn(object, key)).map((object) => object[key]);
-  const names = rule(keys, objects, isRecord);
+  const names = rule(keys, objects, position);
   const types = names.map((key) => shapeOfAll(valuesOf(key), depth - 1, rule));
   const isTable =
     names.length > 3 && new Set(types).size === 1 && (names.length > MAX_FIELDS || types[0]?.startsWith("{"));
@@ -33,15 +34,15 @@ function shapeOfObjects(objects: JsonObject[], depth: number, rule: KeyRule, isR
 }
 
 /** One type that covers all of `values`. */
-function shapeOfAll(values: unknown[], depth: number, rule: KeyRule, isRecord = false): string {
+function shapeOfAll(values: unknown[], depth: number, rule: KeyRule, position: Position = "value"): string {
   const objects = values.filter(isObject);
   const arrays = values.filter(Array.isArray);
   const simple = values.filter((value) => value === null || typeof value !== "object");
   const types = new Set(simple.map((value): string => (value === null ? "null" : typeof value)));
-  if (objects.length > 0) types.add(shapeOfObjects(objects, depth, rule, isRecord));
+  if (objects.length > 0) types.add(shapeOfObjects(objects, depth, rule, position));
   if (arrays.length > 0) {
     const items = arrays.flatMap((array) => array.slice(0, SAMPLED_ITEMS)).slice(0, 2 * SAMPLED_ITEMS);
-    types.add(arrayOf(shapeOfAll(depth > 0 ? items : [], items.some(Array.isArray) ? depth - 1 : depth, rule, true)));
+    types.add(arrayOf(shapeOfAll(depth > 0 ? items : [], items.some(Array.isArray) ? depth - 1 : depth, rule, "item")));
   }
   return [...types].join(" | ") || "unknown";
 }
@@ -49,7 +50,7 @@ function shapeOfAll(values: unknown[], depth: number, rule: KeyRule, isRecord = 
 /** As deep as fits in a few lines. */
 function fittingShape(values: unknown[], rule: KeyRule): string {
   for (let depth = MAX_DEPTH; ; depth--) {
-    const shape = shapeOfAll(values, depth, rule, true);
+    const shape = shapeOfAll(values, depth, rule, "whole");
     if (shape.length <= MAX_CHARS || depth === 1) return shape;
   }
 }
@@ -85,14 +86,16 @@ function shapeOfProse(result: McpResult): string {
 
 /** The type of a tool's results, and the same without any key that may be data. */
 export function shapeOfResults(
+  tool: ToolSpec,
   results: unknown[],
-  { isMcp, sendsLists }: { isMcp: boolean; sendsLists: boolean },
+  sendsLists: boolean,
 ): { shape: string; lasting: string } {
+  const isMcp = isMcpTool(tool);
   const payloads = isMcp ? results.map((result) => payloadOf(result as McpResult)) : results;
   const values = payloads.filter((value) => value !== undefined).map((value) => (sendsLists ? [value].flat() : value));
   const write = (rule: KeyRule) => {
     if (values.length === 0) return shapeOfProse(results[0] as McpResult);
     return isMcp ? `McpResult<${fittingShape(values, rule)}>` : fittingShape(values, rule);
   };
-  return { shape: write(likelyFields), lasting: write(certainFields) };
+  return { shape: write(likelyFields), lasting: write(certainFields(`${tool.name} ${tool.description}`)) };
 }

@@ -35,12 +35,15 @@ const evidenceOf = ({ matches }: Hit): number =>
 const chanceOf = (tools: number, words: number): number =>
   Math.log(tools + USUAL.tools) * Math.sqrt(Math.max(1, words / USUAL.words));
 
-/** Each run of a few words, spelt as one. A path is one word, and of an address only the host's labels count. */
+/** Of a file's path only the extension tells of a tool, and of an address only the host. */
+const withoutPaths = (prompt: string): string =>
+  prompt
+    .replace(/\b\w+:\/\/([\w.-]+)\S*/g, (_, host: string) => host.replaceAll(".", " "))
+    .replace(/(?<![\w.~-])[\w.~-]*[/\\][\w./\\-]*\.(\w+)/g, "$1");
+
+/** Each run of a few words, spelt as one. */
 function phrasesIn(prompt: string): Set<string> {
-  const words = prompt
-    .replace(/\w+:\/\/([\w.-]+)\S*/g, (_, host: string) => host.replaceAll(".", " "))
-    .split(/['’]s\b|__|[^\w./\\-]+/)
-    .map(spelling);
+  const words = prompt.split(/['’]s\b|__|[^\w./-]+/).map(spelling);
   const runsFrom = (at: number) =>
     Array.from({ length: MAX_NAME_WORDS }, (_, more) => words.slice(at, at + more + 1).join(""));
   return new Set(words.flatMap((_, at) => runsFrom(at)));
@@ -65,16 +68,17 @@ export async function wantedBy(
   catalog: Catalog,
   isCandidate: (tool: ToolSpec) => boolean,
 ): Promise<Wanted> {
-  const text = clipMiddle(prompt, PROMPT_CHARS);
+  const text = withoutPaths(clipMiddle(prompt, PROMPT_CHARS));
   const words = tellingWords(text);
   const toolOf = ({ id }: Hit) => catalog.tools[id] as ToolSpec;
   const hits = (await catalog.index()).rank(words).filter((hit) => isCandidate(toolOf(hit)));
   const named = namedGroups(text, catalog.groups).filter(({ tools }) => tools.some(isCandidate));
 
   const needed = CLEAR * chanceOf(catalog.tools.length, words.length);
-  const isClear = hits.slice(0, JUDGED_HITS).some((hit) => evidenceOf(hit) > needed);
+  const clear = hits.slice(0, JUDGED_HITS).filter((hit) => evidenceOf(hit) > needed);
   const lists = named.map(({ namespace }) => hits.filter((hit) => toolOf(hit).namespace?.name === namespace.name));
-  if (isClear) lists.unshift(hits);
+  // Beside a namespace that the prompt names, any other tool must make its own case.
+  if (clear.length > 0) lists.unshift(named.length > 0 ? clear : hits);
   const bests = lists.map((list) =>
     list.slice(0, MAX_TOOLS).filter(({ score }) => score >= CLOSE_SHARE * (list[0]?.score ?? 0)),
   );

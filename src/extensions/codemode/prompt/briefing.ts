@@ -8,7 +8,7 @@ import { textOf } from "../../../base/content.ts";
 import { CHARS_PER_TOKEN } from "../../../base/limits.ts";
 import { oneLine } from "../../../base/text.ts";
 import { Catalog } from "../../../catalog/catalog.ts";
-import { briefMember, declare, plainMember, withTypes } from "../../../catalog/declarations.ts";
+import { bareMember, briefMember, declare, plainMember, withTypes } from "../../../catalog/declarations.ts";
 import type { ToolGroup } from "../../../catalog/groups.ts";
 import { localName } from "../../../catalog/names.ts";
 import { nameRepeatedTypes } from "../../../catalog/repeated-types.ts";
@@ -90,10 +90,10 @@ export class Briefings {
 
   /** "" for a prompt that asks for no tool, or only for those that the context holds. */
   async write(request: BriefingRequest): Promise<string> {
-    const catalog = Catalog.of(request.callable.map((tool) => specOf(tool)));
-    this.#catalog = catalog;
+    this.#catalog = Catalog.of(request.callable.map(specOf));
+    const catalog = this.#catalog;
     const wanted = await wantedBy(request.prompt, catalog, ({ name }) => request.undeclared.has(name));
-    return wanted.tools.length + wanted.groups.length > 0 ? this.#fill(wanted, this.#catalog, request) : "";
+    return wanted.tools.length + wanted.groups.length > 0 ? this.#fill(wanted, catalog, request) : "";
   }
 
   #fill(wanted: Wanted, catalog: Catalog, { context, undeclared, budget, shapes }: BriefingRequest): string {
@@ -107,7 +107,11 @@ export class Briefings {
     const groups = wanted.groups.filter((group) => !holds(restOf(group)));
 
     const draft = new Draft(budget * CHARS_PER_TOKEN);
-    for (const tool of tools) draft.declare([tool], plain);
+    for (const tool of tools) {
+      // The best tool is worth a place even with only the names of its arguments.
+      if (!draft.declare([tool], plain) && tool === tools[0])
+        draft.declare([tool], () => bareMember(tool, naming(tool)));
+    }
     for (const tool of tools.slice(0, LEADING_TOOLS)) draft.declare([tool], brief);
     const others: ToolSpec[] = [];
     for (const group of groups) {

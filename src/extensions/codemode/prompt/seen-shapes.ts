@@ -9,6 +9,8 @@ import { withNullableSpeltOut } from "../../../catalog/values.ts";
 
 /** Shapes are worked out when asked for, or this long after a result, so that neither delays a script nor stays in memory. */
 const SETTLE_MS = 1000;
+/** Parsing more than this, only for its shape, would hold the host's thread. */
+const MAX_TEXT_CHARS = 4_000_000;
 const SHAPES = { name: "shapes", version: 1, bounds: { bytes: 32 * 1024 * 1024, ageMs: 90 * DAY_MS } };
 
 interface Known {
@@ -46,6 +48,7 @@ export class SeenShapes {
   note(tool: ToolSpec, value: unknown): void {
     if (typeof value !== "object" || value === null) return;
     if (isMcpTool(tool) && !this.sendsLists(tool)) this.#about(tool).sendsLists = isListOfBlocks(value);
+    if (textsOf((value as McpResult).content).some((text) => text.length > MAX_TEXT_CHARS)) return;
     this.#unsettled.set(tool, [...(this.#unsettled.get(tool)?.slice(0, 1) ?? []), value]);
     this.#timer ??= setTimeout(() => this.flush(), SETTLE_MS).unref();
   }
@@ -78,7 +81,7 @@ export class SeenShapes {
   #settle(tool: ToolSpec, values: unknown[]): void {
     const known = this.#about(tool);
     const { sendsLists } = known;
-    const { shape, lasting } = shapeOfResults(values, { isMcp: isMcpTool(tool), sendsLists });
+    const { shape, lasting } = shapeOfResults(tool, values, sendsLists);
     if (!isPoorer(shape, known.shape)) Object.assign(known, { shape, lasting });
     const data = { shape: known.lasting, sendsLists };
     if (known.written === JSON.stringify(data)) return;
