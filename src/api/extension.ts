@@ -165,3 +165,7 @@ export function* branchOf(session: SessionView): Generator<SessionEntry> {
     id = entry.parentId;
   }
 }
+
+/** Every place at which the session has stood on its way here, the start included. */
+export const turnsOf = (session: SessionView): Set<string | null> =>
+  new Set<string | null>(branchOf(session).map(({ id }) => id)).add(null);

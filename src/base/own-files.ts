@@ -26,11 +26,12 @@ function stateFolder({ XDG_STATE_HOME, LOCALAPPDATA } = process.env): string {
 /** A file name for whatever identifies a thing, which it does not give away. */
 export const nameFor = (...parts: unknown[]): string => hash("sha256", JSON.stringify(parts)).slice(0, 32);
 
+/** By folder: when this process last pruned it, and what it has written there since. */
+const upkeep = new Map<string, { prunedAt: number; bytes: number }>();
+
 export class OwnFiles<Data = unknown> {
   readonly folder: string;
   readonly #kind: Kind;
-  #prunedAt = -Infinity;
-  #bytesSincePrune = 0;
 
   constructor(kind: Kind) {
     this.#kind = kind;
@@ -78,9 +79,11 @@ export class OwnFiles<Data = unknown> {
   place(file: string, bytes = 0): string {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const { bounds } = this.#kind;
-    this.#bytesSincePrune += bytes;
-    if (bounds && (Date.now() - this.#prunedAt > PRUNE_EVERY_MS || this.#bytesSincePrune > bounds.bytes / 8)) {
-      [this.#prunedAt, this.#bytesSincePrune] = [Date.now(), 0];
+    const since = upkeep.get(this.folder) ?? { prunedAt: -Infinity, bytes: 0 };
+    upkeep.set(this.folder, since);
+    since.bytes += bytes;
+    if (bounds && (Date.now() - since.prunedAt > PRUNE_EVERY_MS || since.bytes > bounds.bytes / 8)) {
+      upkeep.set(this.folder, { prunedAt: Date.now(), bytes: 0 });
       this.#prune(bounds).catch(() => {});
     }
     return join(this.folder, file);

@@ -1,7 +1,7 @@
 // A session in memory that never branches, and so need not keep what is superseded. It stays the same size for ever.
 import { randomUUID } from "node:crypto";
 import type { SessionEntry } from "../api/extension.ts";
-import { STORE_ENTRY } from "../extensions/codemode/session-store.ts";
+import { STORE_ENTRY } from "../extensions/codemode/store/session-store.ts";
 import type { StoreWrites } from "../sandbox/store.ts";
 import type { Session } from "./session-log.ts";
 

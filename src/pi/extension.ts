@@ -60,7 +60,7 @@ export const piExtension = (kit: Kit) => (api: ExtensionAPI) => {
       ui.notify(statusReport(sessionManager.getBranch(), codemode.settings, codemode.declaredTokens, store), "info");
     },
   });
-  api.on("user_bash", () => codemode.noteOutsideEffect());
+  api.on("user_bash", (_event, { sessionManager }) => codemode.noteOutsideEffect(sessionManager));
   reportSettings(api, codemode);
   warmWhileStreaming(api, codemode);
 };

@@ -12,6 +12,7 @@ export interface RowFacts {
   exitCode?: number;
   /** The file that the call changed, as the script named it. */
   path?: string;
+  canUndo?: boolean;
 }
 
 export interface CallRow extends RowFacts {
@@ -29,6 +30,12 @@ export interface CallRow extends RowFacts {
   retryAt?: number;
 }
 
+export interface FileChange {
+  path: string;
+  added: number;
+  removed: number;
+}
+
 export type ToolTally = { name: string } & Record<CallStatus, number>;
 
 export interface CodemodeDetails {
@@ -37,9 +44,11 @@ export interface CodemodeDetails {
   /** While the script runs: when it began, in milliseconds since 1970, and the end of its output so far. */
   progress?: { startedAt: number; output: string };
   /** Every file that the script changed, also by calls that `calls` has no room for. Up to 1,000. */
-  changes?: { path: string; added: number; removed: number }[];
+  changes?: FileChange[];
   /** What the script gave to `exit`. */
   exitCode?: number;
+  /** How many calls with effects failed in a result that the script never looked at. */
+  unseenFailures?: number;
   /** Counts of every call, also of those that `calls` has no room for. */
   tallies?: ToolTally[];
   /** Estimated tokens that the tools returned to the script, and that the result gives the model. */

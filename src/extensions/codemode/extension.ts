@@ -6,6 +6,7 @@ import type {
   LoadoutChanges,
   PromptAnswer,
   PromptContext,
+  SessionView,
   ToolDefinition,
   ToolInfo,
 } from "../../api/extension.ts";
@@ -13,8 +14,10 @@ import type { Namespace, ToolSpec } from "../../api/tool.ts";
 import { type HostDefaults, readSettings, type Settings } from "../../base/settings.ts";
 import { identifierOf } from "../../catalog/names.ts";
 import { WorkerPool } from "../../vm/pool.ts";
+import { hasEffects } from "./calls/knowledge.ts";
 import type { Briefings } from "./prompt/briefing.ts";
 import { BRIEFING, describeCodemode, promptSection, scriptCallNote, TOOL_NAME } from "./prompt/texts.ts";
+import { RecordKeeper } from "./resume/record-keeper.ts";
 import type { RunnerOptions, ScriptRunner } from "./script-runner.ts";
 
 export interface CodemodeOptions extends RunnerOptions {
@@ -37,6 +40,7 @@ export class Codemode {
   readonly #api: ExtensionApi;
   readonly #options: CodemodeOptions;
   readonly #pool: WorkerPool;
+  readonly #keeper = new RecordKeeper((toolName) => this.#hasEffects(toolName));
   #runner: ScriptRunner | undefined;
   #loading: Promise<ScriptRunner> | undefined;
   #briefings: Promise<Briefings> | undefined;
@@ -74,9 +78,10 @@ export class Codemode {
       else delete sections[TOOL_NAME];
       return prompt ? this.#brief(prompt, context, tools) : undefined;
     });
-    api.on("tool_execution_end", (event) => this.#runner?.observe(event));
+    api.on("tool_execution_end", (event, context) => this.#keeper.observe(event, context?.sessionManager));
     api.on("session_shutdown", async () => {
       await this.#loading?.catch(() => {});
+      this.#runner?.shapes.flush();
       if (!options.pool) await this.#pool.close();
     });
   }
@@ -99,15 +104,21 @@ export class Codemode {
 
   runner(): Promise<ScriptRunner> {
     this.#loading ??= import("./script-runner.ts").then(({ ScriptRunner }) => {
-      this.#runner = new ScriptRunner(this.#api, this.#pool, this.#options);
+      this.#runner = new ScriptRunner(this.#api, this.#pool, this.#keeper, this.#options);
       return this.#runner;
     });
     return this.#loading;
   }
 
   /** For effects that no tool call shows, such as a command that the user runs. */
-  noteOutsideEffect(): void {
-    this.#runner?.noteOutsideEffect();
+  noteOutsideEffect(session: SessionView): void {
+    this.#keeper.noteEffect(session);
+  }
+
+  #hasEffects(toolName: string): boolean {
+    if (toolName === TOOL_NAME) return false;
+    const tool = this.#api.getAllTools().find(({ name }) => name === toolName);
+    return !tool || hasEffects(this.#forScripts(tool));
   }
 
   /** How much of `inlineBudget` the declarations in the prompt take. */
@@ -124,7 +135,7 @@ export class Codemode {
     const undeclared = new Set(callable.map(({ name }) => name)).difference(declared);
     if (budget === 0 || undeclared.size === 0) return undefined;
     this.#briefings ??= import("./prompt/briefing.ts").then(({ Briefings }) => new Briefings());
-    const request = { prompt, context, callable, undeclared, budget, shapes: undefined };
+    const request = { prompt, context, callable, undeclared, budget, shapes: this.#runner?.shapes };
     const content = await (await this.#briefings).write(request);
     return content ? { message: { customType: BRIEFING, content, display: false } } : undefined;
   }

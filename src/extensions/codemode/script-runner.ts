@@ -1,7 +1,7 @@
 // Runs a session's scripts, and owns what outlasts each of them. Loaded at the first script, never at start-up.
 // A script flows in a line: read its source, open its records, run it, commit its store, and write its result.
 
-import type { ExtensionApi, HostEvents, OnUpdate, SessionView, ToolContext, ToolResult } from "../../api/extension.ts";
+import type { ExtensionApi, OnUpdate, SessionView, ToolContext, ToolResult } from "../../api/extension.ts";
 import type { Settings } from "../../base/settings.ts";
 import { messageOf, plural } from "../../base/text.ts";
 import { Directory } from "../../catalog/directory.ts";
@@ -11,8 +11,9 @@ import { StoreContents, StoreDraft } from "../../sandbox/store.ts";
 import { readSource, type ScriptSource } from "../../script/source.ts";
 import type { WorkerPool } from "../../vm/pool.ts";
 import { CatalogCache } from "./calls/catalog-cache.ts";
-import { hasEffects, type ToolKnowledge } from "./calls/knowledge.ts";
+import { hasEffects, type ScriptFacts, type ToolKnowledge } from "./calls/knowledge.ts";
 import { CallLog } from "./calls/log.ts";
+import { RateLimits } from "./calls/rate-limits.ts";
 import { ToolCalls } from "./calls/tool-calls.ts";
 import type { CodemodeDetails } from "./details.ts";
 import { ModelCalls, type ModelRegistry } from "./models/models.ts";
@@ -21,16 +22,18 @@ import { Progress } from "./output/progress.ts";
 import { resultOf } from "./output/result.ts";
 import { referenceTopics } from "./prompt/reference.ts";
 import { SeenShapes } from "./prompt/seen-shapes.ts";
-import { TOOL_NAME } from "./prompt/texts.ts";
 import { Journal } from "./resume/journal.ts";
-import { Records } from "./resume/records.ts";
-import { StaleFileGuard } from "./resume/stale-files.ts";
-import { SessionStore, STORE_ENTRY } from "./session-store.ts";
+import type { RecordKeeper } from "./resume/record-keeper.ts";
+import { SessionStore, STORE_ENTRY } from "./store/session-store.ts";
 
 export interface RunnerOptions {
   knowledge?: ToolKnowledge;
   /** The models that a call's context gives access to. */
   modelsOf?(context: ToolContext): ModelRegistry;
+  /** Makes every script resume, as if its options line said so. */
+  resumes?: boolean;
+  /** Whether the user can have a script's changes to files undone. */
+  canUndo?: boolean;
 }
 
 export interface ScriptRequest {
@@ -43,20 +46,30 @@ export interface ScriptRequest {
   context: ToolContext | undefined;
 }
 
+/** What one script has of its own. */
+interface Parts {
+  source: ScriptSource;
+  script: ScriptFacts;
+  log: CallLog;
+  progress: Progress;
+  journal: Journal;
+  models: ModelCalls | undefined;
+}
+
 export class ScriptRunner {
+  readonly shapes = new SeenShapes();
   readonly #api: ExtensionApi;
   readonly #pool: WorkerPool;
+  readonly #keeper: RecordKeeper;
   readonly #options: RunnerOptions;
   readonly #catalogs: CatalogCache;
   readonly #store = new SessionStore();
-  readonly #records = new Records();
-  readonly #shapes = new SeenShapes();
-  /** By script, its calls that the host is still running. They may outlast the script. */
-  readonly #hostCalls = new Map<string, number>();
+  readonly #rateLimits = new RateLimits();
 
-  constructor(api: ExtensionApi, pool: WorkerPool, options: RunnerOptions) {
+  constructor(api: ExtensionApi, pool: WorkerPool, keeper: RecordKeeper, options: RunnerOptions) {
     this.#api = api;
     this.#pool = pool;
+    this.#keeper = keeper;
     this.#options = options;
     this.#catalogs = new CatalogCache(api, options.knowledge ?? {});
   }
@@ -64,44 +77,55 @@ export class ScriptRunner {
   async execute(request: ScriptRequest): Promise<ToolResult<CodemodeDetails>> {
     const startedAt = performance.now();
     const { id, settings, onUpdate, context } = request;
-    const { modelsOf } = this.#options;
-    const source = readSource(request.code, settings.limits);
-    const { options } = source;
-    const progress = new Progress(onUpdate && (() => onUpdate({ content: [], details: log.details() })));
-    const log: CallLog = new CallLog(id, progress.changed);
+    const { limits } = settings;
+    const source = readSource(request.code, limits);
+    const resumes = source.options.resume ?? this.#options.resumes ?? false;
     const session = context?.sessionManager;
-    const registry = !settings.hasModels || !context ? undefined : modelsOf?.(context);
-    const models =
-      registry && new ModelCalls(registry, log, settings.limits, { parent: id, session: session?.getSessionId() });
-    const notes: string[] = [];
+    const notes = new Map<string, string>();
+    const script: ScriptFacts = {
+      id,
+      cwd: context?.cwd ?? "",
+      note: (text, topic = text) => void notes.set(topic, text),
+    };
+    const progress = new Progress(
+      onUpdate && ((progress) => onUpdate({ content: [], details: { ...log.details(), progress } })),
+    );
+    const log: CallLog = new CallLog(id, progress.noteCalls);
+    const registry = settings.hasModels && context ? this.#options.modelsOf?.(context) : undefined;
+    const models = registry && new ModelCalls(registry, log, limits, { parent: id, session: session?.getSessionId() });
+    const records = this.#keeper.recordsOf(session);
+    const journal = Journal.open(records, source.text, resumes, limits);
 
-    const journal = Journal.open(this.#records, source, session, settings.limits);
     let run: RunResult | undefined;
     let offersResume = false;
-    if (typeof journal === "string") run = failedRun({ kind: "script", message: journal });
-    else {
-      try {
-        run = await this.#run(request, source, { log, journal, models, notes });
-      } finally {
-        progress.close();
-        offersResume = journal.close(!run || !!run.failure) && !!session;
-      }
-      if (options.resume) notes.push(`Reused ${plural(reusedCalls(log), "call")} of the failed script.`);
+    try {
+      if (typeof journal === "string") run = failedRun({ kind: "script", message: journal });
+      else run = await this.#run(request, { source, script, log, progress, journal, models });
+    } finally {
+      progress.close();
+      if (typeof journal !== "string") offersResume = (await journal.close(!run || !!run.failure)) && !!session;
     }
-    notes.push(...(models?.noteUnshownImages(run.output.filter(({ type }) => type === "image").length) ?? []));
-    return resultOf({ run, log, options, settings, notes, usage: models?.usage, offersResume, startedAt });
-  }
-
-  /** Notes a call that no script of ours made, as its effects make records stale. Scripts report their own. */
-  observe({ toolName, parentToolCallId, durationMs }: HostEvents["tool_execution_end"]): void {
-    if (durationMs === undefined || toolName === TOOL_NAME || this.#hostCalls.has(parentToolCallId ?? "")) return;
-    if (parentToolCallId && this.#hostCalls.keys().some((id) => parentToolCallId.startsWith(`${id}/`))) return;
-    const tool = this.#api.getAllTools().find(({ name }) => name === toolName);
-    if (!tool || hasEffects(this.#options.knowledge?.forScripts?.(tool) ?? tool)) this.noteOutsideEffect();
-  }
-
-  noteOutsideEffect(): void {
-    this.#records.noteEffect();
+    const aboutResume = [
+      ...(resumes && typeof journal !== "string"
+        ? [`Reused ${plural(reusedCalls(log), "call")} of the failed script.`, ...journal.notes]
+        : []),
+      ...(offersResume && records.problem
+        ? [`The records for resume end with this process, as they could not be saved: ${records.problem}`]
+        : []),
+    ];
+    const shownImages = run.output.filter(({ type }) => type === "image").length;
+    return resultOf({
+      run,
+      log,
+      options: source.options,
+      settings,
+      notes: [...aboutResume, ...notes.values(), ...(models?.noteUnshownImages(shownImages) ?? [])],
+      usage: models?.usage,
+      offersResume,
+      keepOutput:
+        session && settings.keepsStore ? (text) => this.#store.keptOf(session).keepOutput(text, limits) : undefined,
+      startedAt,
+    });
   }
 
   storeSizes(session: SessionView): [key: string, chars: number][] {
@@ -110,34 +134,34 @@ export class ScriptRunner {
 
   async #run(
     { id, settings, signal, context }: ScriptRequest,
-    source: ScriptSource,
-    {
-      log,
-      journal,
-      models,
-      notes,
-    }: { log: CallLog; journal: Journal; models: ModelCalls | undefined; notes: string[] },
+    { source, script, log, progress, journal, models }: Parts,
   ): Promise<RunResult> {
-    const { limits } = settings;
-    const { knowledge = {} } = this.#options;
+    const { limits, searchGraceMs, refusesLongQueries } = settings;
+    const { knowledge = {}, canUndo } = this.#options;
     const current = () => this.#catalogs.of(context?.tools ?? []);
-    const pending = context ? this.#api.getPendingNamespaces() : [];
     const directory = new Directory(
-      { catalog: current(), pending, latest: () => current().tools, refusalOf: context?.refusalOf },
+      {
+        catalog: current(),
+        pending: context ? this.#api.getPendingNamespaces() : [],
+        latest: () => current().tools,
+        refusalOf: context?.refusalOf,
+        explainAbsent: knowledge.explainAbsent,
+      },
       limits,
     );
     const calls = new ToolCalls({
       directory,
       settings,
-      script: { id, cwd: context?.cwd ?? "", note: (text) => void notes.push(text) },
+      limits,
+      script,
       knowledge,
       log,
       journal,
-      shapes: this.#shapes,
-      guard: source.options.resume ? new StaleFileGuard(knowledge, context?.cwd ?? "") : undefined,
+      shapes: this.shapes,
+      rateLimits: this.#rateLimits,
+      onChange: progress.noteCalls,
       // Without a context the catalog is empty, so no call gets this far.
-      execute: (name, args, signal) =>
-        this.#asOwnCall(id, () => (context as ToolContext).executeTool(name, args, { signal })),
+      execute: (...call) => this.#keeper.asOwnCall(id, () => (context as ToolContext).executeTool(...call)),
     });
     const session = settings.keepsStore ? context?.sessionManager : undefined;
     const storeTurn = Promise.withResolvers<void>();
@@ -151,10 +175,11 @@ export class ScriptRunner {
         directory,
         discovery: new Discovery(directory, {
           limits,
-          searchGraceMs: settings.searchGraceMs,
-          refusesLongQueries: settings.refusesLongQueries,
-          seenShape: (tool) => this.#shapes.of(tool),
-          topics: () => referenceTopics(settings, { hasModels: !!models, canResume: !!context?.sessionManager }),
+          searchGraceMs,
+          refusesLongQueries,
+          seenShape: (tool) => this.shapes.of(tool),
+          topics: () =>
+            referenceTopics(settings, { hasModels: !!models, canResume: !!context?.sessionManager, canUndo }),
         }),
         models,
         callTool: (name, args, signal) => calls.call(name, args, signal),
@@ -171,7 +196,7 @@ export class ScriptRunner {
       }
       const writes = run.failure ? undefined : draft?.writes;
       if (writes && !session)
-        notes.push("There is no session to keep the store in, so what this script stored is gone.");
+        script.note("There is no session to keep the store in, so what this script stored is gone.");
       try {
         if (writes && session) this.#api.appendEntry(STORE_ENTRY, writes);
       } catch (error) {
@@ -184,17 +209,6 @@ export class ScriptRunner {
     } finally {
       storeTurn.resolve();
       await calls.close();
-    }
-  }
-
-  async #asOwnCall<Outcome>(id: string, call: () => Promise<Outcome>): Promise<Outcome> {
-    this.#hostCalls.set(id, (this.#hostCalls.get(id) ?? 0) + 1);
-    try {
-      return await call();
-    } finally {
-      const left = (this.#hostCalls.get(id) ?? 1) - 1;
-      if (left > 0) this.#hostCalls.set(id, left);
-      else this.#hostCalls.delete(id);
     }
   }
 }

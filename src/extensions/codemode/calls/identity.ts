@@ -13,13 +13,14 @@ export const detached = (text: string): string => Buffer.from(text).toString();
 const isSmall = (args: unknown): args is JsonObject =>
   isObject(args) &&
   Object.values(args).every((value) =>
-    typeof value === "string" ? value.length < PREVIEW_CHARS : typeof value !== "object",
+    typeof value === "string" ? value.length < PREVIEW_CHARS : typeof value !== "object" && typeof value !== "bigint",
   );
 
 /** Long strings are cut first, so that the short arguments after them still show. */
 export function previewOf(args: unknown): string {
   const within = (chars: number) =>
     JSON.stringify(args, (_key, value) => {
+      if (typeof value === "bigint") return String(value);
       if (typeof value === "string") return clip(value, chars);
       return Array.isArray(value) && value.length > chars ? value.slice(0, chars) : value;
     }) ?? "";
@@ -30,6 +31,16 @@ export function previewOf(args: unknown): string {
     .map(within)
     .find(({ length }) => length <= PREVIEW_CHARS);
   return fitting ?? detached(clip(within(40), PREVIEW_CHARS));
+}
+
+const PATH_KEY = /^(file_?)?path$/i;
+const CONTENT_KEY = /^(contents?|text|data|edits|patch|diff|(old|new)_?(text|str|string))$/i;
+
+/** The arguments without what they put in a file, which the script has and which tells nothing of what was done. */
+export function subjectOf(args: JsonObject, preview: string): string {
+  const keys = Object.keys(args);
+  if (!keys.some((key) => PATH_KEY.test(key))) return preview;
+  return previewOf(Object.fromEntries(keys.filter((key) => !CONTENT_KEY.test(key)).map((key) => [key, args[key]])));
 }
 
 function withSortedKeys(object: JsonObject): JsonObject {

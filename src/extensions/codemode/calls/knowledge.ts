@@ -11,8 +11,8 @@ export interface ScriptFacts {
   /** The id of the `codemode` call. */
   id: string;
   cwd: string;
-  /** Tells the model, in the script's result. */
-  note(text: string): void;
+  /** Tells the model, in the script's result. A note replaces an earlier one on its topic. */
+  note(text: string, topic?: string): void;
 }
 
 export interface ToolCall {

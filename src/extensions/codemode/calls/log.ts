@@ -1,11 +1,12 @@
 // One script's calls, kept in bounded space however many there are: the records worth showing, and counts of all.
 import { tokensIn } from "../../../base/limits.ts";
 import { clip, clipMiddle } from "../../../base/text.ts";
-import type { CodemodeDetails, ToolTally } from "../details.ts";
+import type { CodemodeDetails, FileChange, ToolTally } from "../details.ts";
 import { detached } from "./identity.ts";
 import { type CallRecord, type Ending, rowOf, type Standing, standingOf, statusOf } from "./record.ts";
 
 const MAX_ROWS = 256;
+const MAX_CHANGES = 1000;
 const NAME_CHARS = 100;
 const ERROR_CHARS = 500;
 /** Diffs are saved with the session, so the later ones of a large change are cut short. */
@@ -27,6 +28,7 @@ export class CallLog {
   readonly #rows = new Set<CallRecord>();
   /** Rows to give up for new ones, least telling first: reads that worked, effects that worked, then failures. */
   readonly #spare = [[], [], []] as [CallRecord[], CallRecord[], CallRecord[]];
+  readonly #changes = new Map<string, FileChange>();
   readonly #parentId: string;
   readonly #onChange: () => void;
   #diffChars = 0;
@@ -40,9 +42,9 @@ export class CallLog {
     return Object.values(this.#effects).flat();
   }
 
-  add(given: string, preview: string, hasEffects: boolean): CallRecord {
+  add(given: string, preview: string, hasEffects: boolean, subject = preview): CallRecord {
     const name = given.length > NAME_CHARS ? detached(clip(given, NAME_CHARS)) : given;
-    const call: CallRecord = { id: `${this.#parentId}/?`, name, preview, hasEffects };
+    const call: CallRecord = { id: `${this.#parentId}/?`, name, preview, subject, hasEffects, outcomeSoFar: "unsent" };
     if (this.#rows.size >= MAX_ROWS)
       this.#rows.delete(this.#spare.find(({ length }) => length > 0)?.shift() as CallRecord);
     if (this.#rows.size < MAX_ROWS) this.#rows.add(call);
@@ -63,6 +65,8 @@ export class CallLog {
       this.#diffChars += ending.diff.length;
     }
     call.ending = ending;
+    call.live = undefined;
+    if (ending.path !== undefined && ending.outcome === "done") this.#noteChange(ending.path, ending.lines);
     const standing = standingOf(call);
     this.count(call, "running", -1);
     this.count(call, standing, 1);
@@ -87,7 +91,10 @@ export class CallLog {
 
   /** The calls that are still open, each with the ending that the script's own gives it. */
   cutOff(): [CallRecord, Ending][] {
-    return Array.from(this.#open, (call) => [call, { outcome: call.sentAt ? "unknown" : "unsent", isCancelled: true }]);
+    return Array.from(this.#open, (call) => [
+      call,
+      { outcome: call.outcomeSoFar === "unsent" ? "unsent" : "unknown", isCancelled: true },
+    ]);
   }
 
   details(): CodemodeDetails {
@@ -96,7 +103,19 @@ export class CallLog {
       for (const [standing, amount] of Object.entries(standings)) tally[statusOf(standing as Standing)] += amount;
       return tally;
     });
-    return { calls: Array.from(this.#rows, rowOf), tallies, tokens: { returned: tokensIn(this.returnedChars) } };
+    const changes = this.#changes.size > 0 && { changes: [...this.#changes.values()] };
+    return {
+      calls: Array.from(this.#rows, rowOf),
+      tallies,
+      ...changes,
+      tokens: { returned: tokensIn(this.returnedChars) },
+    };
+  }
+
+  #noteChange(path: string, { added = 0, removed = 0 } = {}): void {
+    const before = this.#changes.get(path);
+    if (!before && this.#changes.size >= MAX_CHANGES) return;
+    this.#changes.set(path, { path, added: added + (before?.added ?? 0), removed: removed + (before?.removed ?? 0) });
   }
 
   #list(call: CallRecord): void {

@@ -22,8 +22,13 @@ export interface CallRecord {
   id: string;
   readonly name: string;
   readonly preview: string;
+  /** The arguments as a list of effects names them. */
+  readonly subject: string;
   readonly hasEffects: boolean;
-  /** When it was handed to the host. */
+  /** What stands if the script ends now. */
+  outcomeSoFar: Outcome;
+  live?: Pick<CallRow, "tail" | "retryAt">;
+  /** When it left the queue. */
   sentAt?: number;
   durationMs?: number;
   /** Set once, by `CallLog.end`. */
@@ -71,7 +76,15 @@ export function standingOf({ ending, hasEffects }: CallRecord): Standing {
 }
 
 export function rowOf(call: CallRecord): CallRow {
-  const { id, name, preview: args, durationMs, ending } = call;
+  const { id, name, preview: args, durationMs, ending, live } = call;
   const { outcome, reply, isCancelled, isReused, ...facts } = ending ?? {};
-  return { id, name, args, status: STATUS[standingOf(call)], durationMs, ...facts, ...(isReused && { reused: true }) };
+  return {
+    id,
+    name,
+    args,
+    status: STATUS[standingOf(call)],
+    durationMs,
+    ...(ending ? facts : live),
+    ...(isReused && { reused: true }),
+  };
 }

@@ -1,7 +1,6 @@
 // One script's calls to tools. Each flows in a line: name, arguments, a record to reuse or the host, outcome.
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { CallOutcome } from "../../../api/extension.ts";
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
 import { textOf } from "../../../base/content.ts";
 import { isObject, type JsonObject } from "../../../base/json.ts";
@@ -11,36 +10,23 @@ import { fitArguments } from "../../../catalog/arguments.ts";
 import { signatureOf } from "../../../catalog/declarations.ts";
 import type { Directory } from "../../../catalog/directory.ts";
 import { ReplyKind } from "../../../vm/protocol.ts";
-import { errorReply, type Reply, replyWith, valueIn } from "../../../vm/reply.ts";
+import { errorReply, type Reply, replyWith } from "../../../vm/reply.ts";
 import type { SeenShapes } from "../prompt/seen-shapes.ts";
-import type { Journal } from "../resume/journal.ts";
-import type { StaleFileGuard } from "../resume/stale-files.ts";
-import { previewOf } from "./identity.ts";
-import {
-  type Fetched,
-  fetchPlain,
-  hasEffects,
-  type ScriptFacts,
-  type ToolCall,
-  type ToolKnowledge,
-} from "./knowledge.ts";
+import { StaleFileGuard } from "../resume/stale-files.ts";
+import { previewOf, subjectOf } from "./identity.ts";
+import { type Fetched, fetchPlain, hasEffects, type ToolCall } from "./knowledge.ts";
 import type { CallLog } from "./log.ts";
-import { type CallRecord, type Ending, type Outcome, outcomeOf } from "./record.ts";
+import type { CallRecord, Ending } from "./record.ts";
+import { Sender, type SenderOptions } from "./sender.ts";
 
 /** How long a cancelled call with effects has to tell what became of it. One that still awaited approval never ran. */
 const CANCEL_GRACE_MS = 50;
 
-export interface ToolCallsOptions {
+export interface ToolCallsOptions extends SenderOptions {
   directory: Directory;
   settings: Settings;
-  script: ScriptFacts;
-  knowledge: ToolKnowledge;
   log: CallLog;
   shapes: SeenShapes;
-  journal: Journal;
-  /** Only for a script that resumes. */
-  guard: StaleFileGuard | undefined;
-  execute(name: string, args: JsonObject, signal: AbortSignal): Promise<CallOutcome>;
 }
 
 /** The host's validation error ends by echoing the arguments, which the script already has. */
@@ -54,14 +40,23 @@ function withSignature(error: unknown, tool: ToolSpec): unknown {
 export class ToolCalls {
   readonly #options: ToolCallsOptions;
   readonly #runningEffects = new Set<Promise<unknown>>();
+  readonly #sender: Sender;
+  readonly #guard: StaleFileGuard | undefined;
   #queue: LimitFunction | undefined;
 
   constructor(options: ToolCallsOptions) {
+    const {
+      journal: { inheritance },
+      knowledge,
+      script,
+    } = options;
     this.#options = options;
+    this.#sender = new Sender(options);
+    this.#guard = inheritance && new StaleFileGuard(knowledge, script.cwd, inheritance.effects);
   }
 
   async call(name: string, given: unknown, signal: AbortSignal): Promise<Reply> {
-    const { directory, log, journal, guard, settings } = this.#options;
+    const { directory, log, journal, settings } = this.#options;
     let tool = directory.catalog.find(name);
     let call: CallRecord | undefined;
     let args: JsonObject;
@@ -69,12 +64,13 @@ export class ToolCalls {
       tool ??= await directory.resolve(name, signal);
       args = fitArguments(tool, given);
       signal.throwIfAborted();
-      call = log.add(tool.name, previewOf(args), hasEffects(tool));
-      const reply = journal.consult(call, args);
-      if (reply) {
-        guard?.noteCall(tool, args, true, () => valueIn(reply));
+      const preview = previewOf(args);
+      call = log.add(tool.name, preview, hasEffects(tool), subjectOf(args, preview));
+      const entry = journal.consult(call, args);
+      if (entry?.reply) {
+        this.#guard?.noteReused(tool, args, entry);
         log.end(call, { outcome: "done", isReused: true });
-        return reply;
+        return entry.reply;
       }
     } catch (error) {
       if (!signal.aborted) {
@@ -100,37 +96,28 @@ export class ToolCalls {
   }
 
   async #run(call: CallRecord, tool: ToolSpec, args: JsonObject, signal: AbortSignal): Promise<Reply> {
-    const { guard, journal, knowledge, shapes } = this.#options;
     const request = this.#request(tool, args, signal);
-    let outcome: Outcome = "unsent";
     /** The first request is the call itself. Any others fetch the rest of its result. */
-    const execute: ToolCall["execute"] = async (sent) => {
-      if (call.sentAt) return request.execute(sent);
-      signal.throwIfAborted();
-      journal.noteSending(call);
-      call.sentAt = performance.now();
-      outcome = "unknown";
-      const answer = await request.execute(sent);
-      const fault = answer.isError ? (answer.fault ?? knowledge.faultIn?.(tool, answer)) : undefined;
-      call.id = answer.toolCall.id;
-      outcome = outcomeOf(answer, fault, signal.aborted);
-      return answer;
-    };
+    const execute: ToolCall["execute"] = (sent) =>
+      call.sentAt ? request.execute(sent) : this.#sender.send(call, tool, sent, signal);
     try {
-      await guard?.checkBeforeCall(tool, args, (reader, readArgs) =>
-        this.#fetch(this.#request(reader, readArgs, signal)),
-      );
+      signal.throwIfAborted();
+      if (this.#guard)
+        await this.#guard.checkBeforeCall(tool, args, (reader, readArgs) =>
+          this.#fetch(this.#request(reader, readArgs, signal)),
+        );
       const fetched = await this.#fetch({ ...request, execute });
       const { value, failure, facts } = fetched;
-      if (failure && (outcome as Outcome) === "done") outcome = "refused";
+      if (failure && call.outcomeSoFar === "done") call.outcomeSoFar = "refused";
       const reply = this.#replyWith(tool, fetched);
-      this.#end(call, { ...facts, outcome, error: failure, reply });
-      if (!failure) shapes.note(tool, value);
-      guard?.noteCall(tool, args, false, () => value);
+      this.#end(call, { ...facts, outcome: call.outcomeSoFar, error: failure, reply });
+      if (!failure) this.#options.shapes.note(tool, value);
+      this.#guard?.noteDone(tool, args, value);
       return reply;
     } catch (thrown) {
+      const outcome = call.outcomeSoFar;
       const error = call.sentAt && outcome === "unsent" ? withSignature(thrown, tool) : thrown;
-      const isCancelled = signal.aborted && (outcome as Outcome) !== "done";
+      const isCancelled = signal.aborted && outcome !== "done";
       this.#end(
         call,
         isCancelled ? { outcome, isCancelled } : { outcome, error: messageOf(error), reply: errorReply(error) },
@@ -151,7 +138,10 @@ export class ToolCalls {
 
   #request(tool: ToolSpec, args: JsonObject, signal: AbortSignal): ToolCall {
     const { execute, settings, script, directory } = this.#options;
-    const sender = (name: string) => (sent: JsonObject) => execute(name, sent, signal);
+    const sender = (name: string) => async (sent: JsonObject) => {
+      signal.throwIfAborted();
+      return execute(name, sent, { signal });
+    };
     const otherTool = (name: string) => (directory.catalog.find(name)?.name === name ? sender(name) : undefined);
     return { tool, args, limits: settings.limits, signal, script, otherTool, execute: sender(tool.name) };
   }

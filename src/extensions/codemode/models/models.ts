@@ -122,6 +122,7 @@ export class ModelCalls implements ModelServices {
     return this.#queue(async () => {
       options.signal.throwIfAborted();
       logged.sentAt = performance.now();
+      logged.outcomeSoFar = "unknown";
       const result = await this.#registry[method](model, context, {
         ...options,
         sessionId: this.#ids.session,

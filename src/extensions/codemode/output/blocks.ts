@@ -1,10 +1,8 @@
 // Lays a script's output out as content blocks, within the budget, and saves what the blocks cannot hold.
 import { randomUUID } from "node:crypto";
-import { writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { type ContentBlock, type ImageBlock, textBlock } from "../../../base/content.ts";
 import { CHARS_PER_TOKEN, type Limits, theLimit, tokensIn } from "../../../base/limits.ts";
+import { DAY_MS, OwnFiles } from "../../../base/own-files.ts";
 import { count, messageOf, plural } from "../../../base/text.ts";
 import type { OutputItem } from "../../../sandbox/output.ts";
 import { type Budgeted, fitsIn, shareOut } from "./budget.ts";
@@ -15,6 +13,8 @@ export interface LayoutOptions {
   /** Text in the order printed, with nothing around it: for a terminal or a pipe rather than a model. */
   isPlain: boolean;
   savesFiles: boolean;
+  /** Keeps output that is cut for later scripts, and gives its key. */
+  keep?(text: string): string | undefined;
 }
 
 export interface Layout {
@@ -30,10 +30,11 @@ interface Piece extends Budgeted {
   isConsole: boolean;
 }
 
-async function save(data: string | Buffer, extension: string): Promise<{ path?: string; text: string }> {
-  const path = join(tmpdir(), `codemode-${randomUUID().slice(-12)}.${extension}`);
+const OUTPUT_FILES = { name: "output", version: 1, bounds: { bytes: 256 * 2 ** 20, ageMs: 7 * DAY_MS } };
+
+function save(data: string | Buffer, extension: string): { path?: string; text: string } {
   try {
-    await writeFile(path, data, { mode: 0o600, flag: "wx" });
+    const path = new OwnFiles(OUTPUT_FILES).writeBytes(`${randomUUID().slice(-12)}.${extension}`, data);
     return { path, text: `saved to ${path}` };
   } catch (error) {
     return { text: `could not be saved: ${messageOf(error)}` };
@@ -78,13 +79,12 @@ function fitText(
 }
 
 /** A model cannot reach an image's bytes, so each one comes after the path of a copy. */
-async function placeImages(output: OutputItem[], { limits, savesFiles }: LayoutOptions, notes: string[]) {
+function placeImages(output: OutputItem[], { limits, savesFiles }: LayoutOptions, notes: string[]) {
   const placed: { position: number; blocks: ContentBlock[] }[] = [];
   const saved = new Map<string, string>();
   let [bytes, omitted] = [0, 0];
-  const label = async ({ data, mimeType }: ImageBlock) => {
-    if (!saved.has(data))
-      saved.set(data, (await save(Buffer.from(data, "base64"), mimeType.slice("image/".length))).text);
+  const label = ({ data, mimeType }: ImageBlock) => {
+    if (!saved.has(data)) saved.set(data, save(Buffer.from(data, "base64"), mimeType.slice("image/".length)).text);
     return textBlock(`[Image ${saved.get(data)} (${mimeType})]`);
   };
   for (const [position, item] of output.entries()) {
@@ -93,7 +93,7 @@ async function placeImages(output: OutputItem[], { limits, savesFiles }: LayoutO
     if (bytes + size > limits.imageBytes) omitted++;
     else {
       bytes += size;
-      placed.push({ position, blocks: savesFiles ? [await label(item), item] : [item] });
+      placed.push({ position, blocks: savesFiles ? [label(item), item] : [item] });
     }
   }
   if (omitted > 0) notes.push(`${plural(omitted, "image")} omitted, over ${theLimit(limits, "imageBytes", "bytes")}.`);
@@ -110,18 +110,23 @@ function joinText(blocks: ContentBlock[]): ContentBlock[] {
   return joined;
 }
 
-export async function layOut(output: OutputItem[], options: LayoutOptions): Promise<Layout> {
+export function layOut(output: OutputItem[], options: LayoutOptions): Layout {
   const notes: string[] = [];
   const { pieces, whole } = fitText(output, options);
-  const file = whole !== undefined && options.savesFiles ? await save(whole, "txt") : undefined;
+  const file = whole !== undefined && options.savesFiles ? save(whole, "txt") : undefined;
   if (whole !== undefined) {
     const size = `The output was ${count(tokensIn(whole.length))} tokens and was truncated.`;
-    notes.push(file ? `${size} All of it ${file.path ? "is " : ""}${file.text}` : `${size} Print less.`);
+    const key = options.keep?.(whole);
+    const places = [
+      key && `load(${JSON.stringify(key)}) has all of it.`,
+      file && `It ${file.path ? "is " : ""}${file.text}`,
+    ];
+    notes.push([size, ...places, !key && !file && "Print less."].filter(Boolean).join(" "));
   }
   const texts = pieces
     .filter(({ isConsole }) => !isConsole)
     .map(({ position, heading, text }) => ({ position, blocks: [textBlock(heading + text)] }));
-  const blocks = [...texts, ...(await placeImages(output, options, notes))]
+  const blocks = [...texts, ...placeImages(output, options, notes)]
     .sort((a, b) => a.position - b.position)
     .flatMap((each): ContentBlock[] => each.blocks);
   const lines = pieces.filter(({ isConsole }) => isConsole).map(({ text }) => text);

@@ -17,8 +17,8 @@ const WORDS: Partial<Record<Standing, string>> = {
 const EFFECT_STATES = Object.keys(WORDS) as Standing[];
 
 function describe(call: CallRecord): string {
-  const { name, preview, ending } = call;
-  return `- ${name} ${clip(preview, LISTED_ARGUMENT_CHARS)}: ${ending?.exitCode ? `exit code ${ending.exitCode}` : WORDS[standingOf(call)]}`;
+  const { name, subject, ending } = call;
+  return `- ${name} ${clip(subject, LISTED_ARGUMENT_CHARS)}: ${ending?.exitCode ? `exit code ${ending.exitCode}` : WORDS[standingOf(call)]}`;
 }
 
 function countsLine(title: string, log: CallLog, amountOf: (tool: ToolCounts) => number): string[] {

@@ -2,7 +2,7 @@
 
 import type { ToolResult, Usage } from "../../../api/extension.ts";
 import { textBlock, textOf } from "../../../base/content.ts";
-import { tokensIn } from "../../../base/limits.ts";
+import { theLimit, tokensIn } from "../../../base/limits.ts";
 import type { Settings } from "../../../base/settings.ts";
 import { clip, clipMiddle } from "../../../base/text.ts";
 import { failureText } from "../../../sandbox/failure.ts";
@@ -10,7 +10,7 @@ import type { RunResult } from "../../../sandbox/run.ts";
 import type { ScriptOptions } from "../../../script/options.ts";
 import type { CallLog } from "../calls/log.ts";
 import type { CodemodeDetails } from "../details.ts";
-import { RESUME_LINE } from "../resume/journal.ts";
+import { RESUME_LINE } from "../resume/texts.ts";
 import { layOut } from "./blocks.ts";
 import { noteCallsLeft, summarizeCalls } from "./call-summary.ts";
 
@@ -25,17 +25,18 @@ export interface Finished {
   notes: string[];
   usage: Usage | undefined;
   offersResume: boolean;
+  keepOutput?(text: string): string | undefined;
   startedAt: number;
 }
 
-export async function resultOf(finished: Finished): Promise<ToolResult<CodemodeDetails>> {
+export function resultOf(finished: Finished): ToolResult<CodemodeDetails> {
   const { run, log, options, settings, usage } = finished;
   const { limits, isPlain, savesFiles } = settings;
-  const tokens = Math.min(
-    options.maxOutputTokens ?? limits.shownTokens,
-    settings.raisesBudget ? Infinity : limits.shownTokens,
-  );
-  const layout = await layOut(run.output, { limits, tokens, isPlain, savesFiles });
+  const mostTokens = Math.max(limits.shownTokens, settings.raisesBudget ? limits.maxShownTokens : 0);
+  const tokens = Math.min(options.maxOutputTokens ?? limits.shownTokens, mostTokens);
+  const layout = layOut(run.output, { limits, tokens, isPlain, savesFiles, keep: finished.keepOutput });
+  if (settings.raisesBudget && (options.maxOutputTokens ?? 0) > tokens)
+    layout.notes.push(`max_output_tokens was lowered to ${theLimit(limits, "maxShownTokens", "tokens")}.`);
 
   const aboutCalls = run.failure ? [] : settings.alwaysSummarizes ? [summarizeCalls(log)] : noteCallsLeft(log);
   const notes = [...layout.notes, ...finished.notes, ...aboutCalls, ...run.notes]
@@ -46,6 +47,7 @@ export async function resultOf(finished: Finished): Promise<ToolResult<CodemodeD
     line: run.failure.line,
     text: clipMiddle(failureText(run.failure), limits.errorChars).toWellFormed(),
     calls: summarizeCalls(log).toWellFormed(),
+    ...(finished.offersResume && { canResume: true }),
   };
   const closing = [
     ...notes.map((note) => `Note: ${note}`),

@@ -1,5 +1,5 @@
 // The entries of a branch's failed scripts, as one script that resumes finds them.
-import { type Entry, isStale, mayHaveActed, type Script } from "./records.ts";
+import { type Entry, isStale, mayHaveActed, type Script } from "./entry.ts";
 
 interface Found {
   entry: Entry;
@@ -42,6 +42,7 @@ export class Inheritance {
   constructor(scripts: Script[]) {
     const all = scripts
       .flatMap(entriesOf)
+      .filter(({ entry, script }) => script === scripts[0] || !entry.wasRepeated)
       .sort((a, b) => rankOf(a) - rankOf(b))
       .reverse();
     this.scripts = scripts;
@@ -52,6 +53,12 @@ export class Inheritance {
       ({ entry }) => entry.name,
     );
     for (const script of scripts) claimed.add(script);
+  }
+
+  get effects(): Entry[] {
+    return this.scripts.flatMap(({ entries }) =>
+      [...entries].filter(({ hasEffects, outcome }) => hasEffects && outcome !== "unsent"),
+    );
   }
 
   /** The entry for this call, or why the call can be neither reused nor sent. */

@@ -1,91 +1,111 @@
 // One script's side of the records. It writes its own calls, and if it resumes, takes those of the failed scripts.
-import type { SessionView } from "../../../api/extension.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject } from "../../../base/json.ts";
 import { type Limits, theLimit } from "../../../base/limits.ts";
+import { listSome } from "../../../base/text.ts";
 import { FatalCallError } from "../../../sandbox/run.ts";
-import type { ScriptSource } from "../../../script/source.ts";
-import type { Reply } from "../../../vm/reply.ts";
 import { keyOf, withoutTimeSince } from "../calls/identity.ts";
 import type { CallRecord, Ending } from "../calls/record.ts";
+import { type Entry, type Script, sizeOf } from "./entry.ts";
 import { Inheritance } from "./inheritance.ts";
-import { type Entry, isStale, mayHaveActed, type Records, type Script, sizeOf } from "./records.ts";
-
-export const RESUME_LINE = '// @options: {"resume": true}';
-export const GO_ON_ADVICE =
-  "Check which effects already stand, and send a script for the rest without the resume option.";
+import { isWorthResuming, type Records } from "./records.ts";
+import { FILE_CLOCK_MS } from "./stale-files.ts";
+import { GO_ON_ADVICE } from "./texts.ts";
 
 const READS_CLOCK_OR_CHANCE =
   /Date\.now|\bDate\s*\(\s*\)|new Date\b(?!\s*\()|\.random|getRandomValues|performance\.now/;
+const NAMED_UNKNOWN_CALLS = 40;
+const REASONS = {
+  stale: "a failed script made this call, but other effects have finished since, so its result may be stale.",
+  alike:
+    "a failed script made a call like it, with arguments that depend on the time, on chance or on data that has changed.",
+};
 
 export class Journal {
+  /** Only for a script that resumes. */
+  readonly inheritance: Inheritance | undefined;
   readonly #records: Records;
   readonly #script: Script;
   readonly #maxBytes: number;
-  readonly #inheritance: Inheritance | undefined;
-  readonly #startedAt: number | undefined;
+  readonly #isVolatile: boolean;
   readonly #open = new Map<CallRecord, { entry: Entry; isRetry: boolean }>();
+  readonly #unknown = new Set<string>();
   /** Reads since the last effect. They are recorded if another follows, and cost nothing otherwise. */
   #reads: Entry[] = [];
   #readBytes = 0;
+  #lastEffectAt = 0;
 
   /** The journal of a script that is starting, or the reason why it cannot resume. */
-  static open(
-    records: Records,
-    source: ScriptSource,
-    session: SessionView | undefined,
-    limits: Limits,
-  ): Journal | string {
-    const failed = source.options.resume ? (session ? records.failedOn(session) : []) : undefined;
+  static open(records: Records, code: string, resumes: boolean, limits: Limits): Journal | string {
+    const failed = resumes ? records.failedHere() : undefined;
     if (failed?.length === 0)
       return `Cannot resume: there are no records of a failed script here, so nothing ran. ${GO_ON_ADVICE}`;
-    if (failed?.[0]?.isComplete === false)
-      return `Cannot resume: the failed script's records passed ${theLimit(limits, "resumeBytes", "bytes")}, so nothing ran. ${GO_ON_ADVICE}`;
+    if (failed?.[0]?.isComplete === false || failed?.some(({ isComplete, staleUpTo }) => !isComplete && !staleUpTo))
+      return `Cannot resume: the failed script's records are damaged or passed ${theLimit(limits, "resumeBytes", "bytes")}, so nothing ran. ${GO_ON_ADVICE}`;
     if (failed?.some((script) => Inheritance.isClaimed(script)))
       return "Cannot resume: another script is already resuming from the failed one, so nothing ran.";
-    return new Journal(records, records.begin(session?.getLeafId() ?? null), source, limits, failed);
+    return new Journal(records, code, limits, failed);
   }
 
-  private constructor(records: Records, script: Script, { text }: ScriptSource, limits: Limits, failed?: Script[]) {
+  private constructor(records: Records, code: string, limits: Limits, failed: Script[] | undefined) {
+    this.inheritance = failed && new Inheritance(failed);
     this.#records = records;
-    this.#script = script;
+    this.#script = records.begin();
     this.#maxBytes = limits.resumeBytes;
-    this.#inheritance = failed && new Inheritance(failed);
-    this.#startedAt = READS_CLOCK_OR_CHANCE.test(text) ? Date.now() : undefined;
+    this.#isVolatile = READS_CLOCK_OR_CHANCE.test(code);
   }
 
-  /** The recorded reply, if the call has one. Throws for a call that may be neither reused nor sent. */
-  consult(call: CallRecord, args: JsonObject): Reply | undefined {
+  /** What the model must know although the script may have caught it. */
+  get notes(): string[] {
+    const unknown = listSome([...this.#unknown], NAMED_UNKNOWN_CALLS);
+    return unknown ? [`Outcome unknown, so not sent again: ${unknown}`] : [];
+  }
+
+  /** The call's entry, if it is done already. Throws for a call that may be neither reused nor sent. */
+  consult(call: CallRecord, args: JsonObject): Entry | undefined {
     const { name, hasEffects } = call;
-    const entry: Entry = { name, key: keyOf(name, args), hasEffects, outcome: "unsent", order: 0 };
-    if (this.#startedAt) entry.timelessKey = keyOf(name, withoutTimeSince(this.#startedAt, args));
-    const found = this.#inheritance?.take(entry);
-    if (typeof found === "string") {
-      const subject = `${name} ${call.preview}`;
-      throw found === "unknown"
-        ? new Error(
-            `${subject} may have run in the failed script, so it was not sent again. Check, and if need be send it without the resume option.`,
-          )
-        : new FatalCallError(`Cannot resume at ${subject}: ${REASONS[found]} It was not sent. ${GO_ON_ADVICE}`);
+    const id = `${this.#script.id}/${this.#records.nextOrder()}`;
+    const entry: Entry = { id, name, key: keyOf(name, args), hasEffects, outcome: "unsent", span: [0, 0], order: 0 };
+    if (this.#isVolatile) entry.timelessKey = keyOf(name, withoutTimeSince(this.#script.begunAt, args));
+    const found = this.inheritance?.take(entry);
+    if (typeof found === "string") throw this.#refusal(`${name} ${call.subject}`, found);
+    if (found?.entry.outcome !== "done") {
+      if (found) this.#records.remove(found.script, found.entry);
+      entry.id = found?.entry.id ?? id;
+      return void this.#open.set(call, { entry, isRetry: !!found });
     }
-    if (found) this.#records.remove(found.script, found.entry);
-    if (found?.entry.outcome !== "done") return void this.#open.set(call, { entry, isRetry: !!found });
+    this.#records.remove(found.script, found.entry);
+    const reused = { ...found.entry };
     this.#put(found.entry, { wasReused: true, order: this.#records.nextOrder() });
-    return found.entry.reply;
+    return reused;
   }
 
-  /** Until it is answered, a call with effects stands as unknown. */
+  /** Until it is answered, a call with effects stands as unknown, on the disk too. */
   noteSending(call: CallRecord): void {
-    const open = call.hasEffects && this.#open.get(call);
-    if (open) this.#recordEffect(open.entry, { outcome: "unknown" });
+    const entry = this.#open.get(call)?.entry;
+    if (!entry) return;
+    entry.span = [Date.now(), Date.now()];
+    if (!call.hasEffects) return;
+    this.#recordEffect(entry, { outcome: "unknown" });
+    this.#records.save(this.#script);
+  }
+
+  /** It will be sent again, and has done nothing meanwhile. */
+  noteTurnedAway(call: CallRecord): void {
+    const entry = this.#open.get(call)?.entry;
+    if (entry?.hasEffects) this.#put(entry, { outcome: "unsent" });
   }
 
   noteEnding(call: CallRecord, { outcome, reply, error }: Ending): void {
     const { entry, isRetry } = this.#open.get(call) ?? {};
     if (!entry) return;
     this.#open.delete(call);
+    if (outcome !== "unsent") entry.span[1] = Date.now();
     if (call.hasEffects) {
       this.#recordEffect(entry, { outcome, reply: outcome === "done" ? reply : undefined });
-      if (outcome !== "unsent") this.#records.noteEffect(this.#script, isRetry ? this.#inheritance?.scripts : []);
+      if (outcome === "unsent") return;
+      this.#lastEffectAt = Date.now();
+      this.#records.noteEffect(this.#script, isRetry ? this.inheritance?.scripts : []);
     } else if (outcome === "done" && error === undefined) {
       Object.assign(entry, { outcome, reply, order: this.#records.nextOrder() });
       this.#readBytes += sizeOf(entry);
@@ -95,13 +115,27 @@ export class Journal {
   }
 
   /** Returns whether a next script could usefully resume from this one. */
-  close(hasFailed: boolean): boolean {
+  async close(hasFailed: boolean): Promise<boolean> {
     const script = this.#script;
-    const inherited = this.#inheritance?.release() ?? [];
-    if (hasFailed) this.#records.keep(script, this.#maxBytes);
-    else this.#records.forget([script, ...inherited]);
-    const effects = [...script.entries].filter(mayHaveActed);
-    return hasFailed && (inherited.length > 0 || effects.length > 0) && !effects.some((each) => isStale(each, script));
+    const inherited = this.inheritance?.release() ?? [];
+    if (!hasFailed) {
+      this.#records.noteSuccess(script, inherited);
+      return false;
+    }
+    this.#records.noteFailure(script, this.#maxBytes);
+    // Whatever changes a file from now on must not look like one of this script's effects.
+    const leftMs = this.#lastEffectAt + FILE_CLOCK_MS - Date.now();
+    if (leftMs > 0) await sleep(leftMs);
+    return script.isComplete && [script, ...inherited].some(isWorthResuming);
+  }
+
+  #refusal(subject: string, reason: "unknown" | keyof typeof REASONS): Error {
+    if (reason !== "unknown")
+      return new FatalCallError(`Cannot resume at ${subject}: ${REASONS[reason]} It was not sent. ${GO_ON_ADVICE}`);
+    this.#unknown.add(subject);
+    return new Error(
+      `${subject} may have run in the failed script, so it was not sent again: its outcome is unknown. Check, and if need be send it without the resume option.`,
+    );
   }
 
   #recordEffect(entry: Entry, change: Partial<Entry>): void {
@@ -115,9 +149,3 @@ export class Journal {
     this.#records.put(this.#script, entry, change, this.#maxBytes);
   }
 }
-
-const REASONS = {
-  stale: "a failed script made this call, but other effects have finished since, so its result may be stale.",
-  alike:
-    "a failed script made a call like it, with arguments that depend on the time, on chance or on data that has changed.",
-};

@@ -1,128 +1,150 @@
 // A session's records: of the scripts that are running, and of those that failed and were not resumed to their end.
-import { branchOf, type SessionView } from "../../../api/extension.ts";
-import type { Reply } from "../../../vm/reply.ts";
-import type { Outcome } from "../calls/record.ts";
+import { randomUUID } from "node:crypto";
+import { type SessionView, turnsOf } from "../../../api/extension.ts";
+import { type Entry, isStale, mayHaveActed, type Script, type ScriptState, sizeOf } from "./entry.ts";
+import { RecordFiles } from "./record-files.ts";
 
-/** What an entry costs beside its key and its reply. */
-const ENTRY_BYTES = 200;
 const ALL = Number.MAX_SAFE_INTEGER;
 
-/** What resume keeps of a call. */
-export interface Entry {
-  name: string;
-  key: string;
-  /** For a script that reads the clock or draws random values: the key without the time. */
-  timelessKey?: string;
-  hasEffects: boolean;
-  outcome: Outcome;
-  reply?: Reply;
-  wasReused?: boolean;
-  /** Its place among all that the session has recorded. */
-  order: number;
-}
-
-export interface Script {
-  /** Where the session stood when it began. */
-  turn: string | null;
-  entries: Set<Entry>;
-  bytes: number;
-  isRunning: boolean;
-  /** False once it passed the limit. */
-  isComplete: boolean;
-  /** Entries, and reads, up to these places are from before another's effect. */
-  staleUpTo: number;
-  staleReadsUpTo: number;
-}
-
-export const sizeOf = ({ key, reply }: Pick<Entry, "key" | "reply">): number =>
-  ENTRY_BYTES + key.length + (reply?.value.size ?? 0);
-
-export const mayHaveActed = ({ hasEffects, outcome }: Entry): boolean =>
-  hasEffects && (outcome === "done" || outcome === "unknown");
-
-export const isStale = ({ order, hasEffects }: Entry, script: Script): boolean =>
-  order <= script.staleUpTo || (!hasEffects && order <= script.staleReadsUpTo);
-
 export class Records {
-  /** Oldest first. */
-  readonly #scripts = new Set<Script>();
+  readonly #session: SessionView | undefined;
+  readonly #files: RecordFiles | undefined;
+  readonly #running = new Set<Script>();
+  #loaded: Set<Script> | undefined;
   #order = 0;
+
+  /** Without a session nothing can be resumed, and nothing is written. */
+  constructor(session: SessionView | undefined) {
+    this.#session = session;
+    this.#files = session && new RecordFiles(session.getSessionId());
+  }
+
+  /** Oldest first. They are read from the disk at the first need. */
+  get #failed(): Set<Script> {
+    this.#loaded ??= new Set(this.#files?.load());
+    return this.#loaded;
+  }
+
+  /** Why the records will not outlive the process. */
+  get problem(): string | undefined {
+    return this.#files?.problem;
+  }
 
   nextOrder(): number {
     return ++this.#order;
   }
 
   /** The failed scripts of the branch, newest first. One that recorded nothing counts only when it is alone. */
-  failedOn(session: SessionView): Script[] {
-    const failed = [...this.#scripts].filter(({ isRunning }) => !isRunning).reverse();
-    const turns = new Set(failed.length > 0 ? branchOf(session).map(({ id }): string | null => id) : []).add(null);
-    const here = failed.filter(({ turn }) => turns.has(turn));
-    const withEntries = here.filter(({ entries }) => entries.size > 0);
-    return withEntries.length > 0 ? withEntries : here;
+  failedHere(): Script[] {
+    if (!this.#session || this.#failed.size === 0) return [];
+    const turns = turnsOf(this.#session);
+    const here = [...this.#failed].reverse().filter(({ turn }) => turns.has(turn));
+    const telling = here.filter(({ entries, isComplete }) => entries.size > 0 || !isComplete);
+    return telling.length > 0 ? telling : here;
   }
 
-  begin(turn: string | null): Script {
-    const script = {
-      turn,
-      entries: new Set<Entry>(),
+  begin(): Script {
+    const script: Script = {
+      id: randomUUID().slice(-12),
+      turn: this.#session?.getLeafId() ?? null,
+      begunAt: performance.timeOrigin + performance.now(),
+      entries: new Set(),
       bytes: 0,
       isRunning: true,
       isComplete: true,
       staleUpTo: 0,
       staleReadsUpTo: 0,
     };
-    this.#scripts.add(script);
+    this.#running.add(script);
     return script;
   }
 
   /** Adds the entry, or changes it. */
-  put(script: Script, entry: Entry, change: Partial<Entry>, maxBytes: number): void {
+  put(script: Script, entry: Entry, change: Partial<Entry>, maxBytes = Infinity): void {
     this.remove(script, entry);
     if (!script.isComplete && !entry.hasEffects) return;
     script.entries.add(Object.assign(entry, change, script.isComplete ? {} : { reply: undefined }));
     script.bytes += sizeOf(entry);
+    this.#files?.note(script, entry);
     if (script.isComplete && script.bytes > maxBytes) this.giveUp(script);
   }
 
+  /** The file keeps it until the script that takes it over has written its own. */
   remove(script: Script, entry: Entry): void {
     if (script.entries.delete(entry)) script.bytes -= sizeOf(entry);
   }
 
+  /** Writes what the script has recorded to the disk now. */
+  save(script: Script): void {
+    // Read first, or this script's own file would be taken for that of a failed one.
+    if (this.#failed) this.#files?.flush(script);
+  }
+
   giveUp(script: Script): void {
-    script.isComplete = false;
-    this.#outdate(script);
+    this.#change(script, { isComplete: false, staleUpTo: ALL });
   }
 
-  /** An effect makes the records of every script stale but its own. A retry of one of theirs does so only to their reads. */
+  /** An effect makes every script's records stale but its own. A retry of one of theirs does so only to their reads. */
   noteEffect(cause?: Script, retried: readonly Script[] = []): void {
-    for (const script of this.#scripts) {
-      if (script === cause || script.staleUpTo === ALL) continue;
-      if (retried.includes(script)) script.staleReadsUpTo = this.#order;
-      else if (script.isRunning) script.staleUpTo = this.#order;
-      else this.#outdate(script);
+    for (const script of this.#running) {
+      if (script !== cause && script.staleUpTo < this.#order) this.#change(script, { staleUpTo: this.#order });
     }
-  }
-
-  forget(scripts: Script[]): void {
-    for (const script of scripts) this.#scripts.delete(script);
+    for (const script of this.#failed) {
+      const mark = retried.includes(script) ? "staleReadsUpTo" : "staleUpTo";
+      if (script[mark] !== ALL) this.#change(script, { [mark]: ALL });
+    }
   }
 
   /** Keeps the records of a script that failed. The oldest ones make room. */
-  keep(script: Script, maxBytes: number): void {
+  noteFailure(script: Script, maxBytes: number): void {
     let bytes = 0;
-    for (const older of [...this.#scripts].filter(({ isRunning }) => !isRunning).reverse()) {
+    for (const older of [...this.#failed].reverse()) {
       bytes += older.bytes;
-      if (bytes > maxBytes || older.entries.size === 0) this.forget([older]);
+      if (bytes > maxBytes || (older.entries.size === 0 && older.isComplete)) this.#forget(older);
     }
     script.isRunning = false;
+    this.#running.delete(script);
+    this.#failed.add(script);
+    if (script.entries.size > 0) this.save(script);
+    else this.#files?.remove(script);
   }
 
-  /** Its keys still stop a repeat, and its replies can never be used. */
-  #outdate(script: Script): void {
-    script.staleUpTo = ALL;
-    for (const entry of script.entries) {
+  noteSuccess(script: Script, resumed: Script[]): void {
+    for (const each of [...resumed, script]) this.#forget(each);
+    if (script.entries.size === 0 || this.#failed.size === 0) return;
+    const made = new Set(Array.from(script.entries, ({ key, timelessKey }) => timelessKey ?? key));
+    for (const failed of this.#failed) {
+      for (const entry of [...failed.entries]) {
+        if (!entry.wasRepeated && made.has(entry.timelessKey ?? entry.key))
+          this.put(failed, entry, { wasRepeated: true });
+      }
+      this.save(failed);
+    }
+  }
+
+  #forget(script: Script): void {
+    this.#running.delete(script);
+    this.#loaded?.delete(script);
+    this.#files?.remove(script);
+  }
+
+  #change(script: Script, change: Partial<ScriptState>): void {
+    Object.assign(script, change);
+    // Its keys still stop a repeat, and its replies can never be used.
+    for (const entry of change.staleUpTo === ALL ? script.entries : []) {
       script.bytes -= entry.reply?.value.size ?? 0;
       entry.reply = undefined;
     }
+    this.#files?.note(script, script);
+    if (!script.isRunning) this.save(script);
   }
 }
+
+/** Whether resuming would spare the script's effects a repeat. */
+export function isWorthResuming(script: Script): boolean {
+  const effects = [...script.entries].filter(mayHaveActed);
+  return effects.length > 0 && !effects.some((entry) => isStale(entry, script));
+}
+
+export const hasResumableRun = (session: SessionView): boolean =>
+  new Records(session).failedHere().some(isWorthResuming);

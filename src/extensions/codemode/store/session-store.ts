@@ -1,7 +1,8 @@
 // The store of a session: the `codemode-store` entries on its branch. Only entries that are new get replayed.
-import { branchOf, type SessionEntry, type SessionView } from "../../api/extension.ts";
-import { isObject } from "../../base/json.ts";
-import { StoreContents, type StoreWrites } from "../../sandbox/store.ts";
+import { branchOf, type SessionEntry, type SessionView } from "../../../api/extension.ts";
+import { isObject } from "../../../base/json.ts";
+import { StoreContents, type StoreWrites } from "../../../sandbox/store.ts";
+import { SessionKept } from "./kept-values.ts";
 
 export const STORE_ENTRY = "codemode-store";
 
@@ -14,7 +15,14 @@ export class SessionStore {
   #contents = new StoreContents();
   /** The entry up to which `#contents` has been replayed. */
   #leaf: SessionEntry | undefined;
+  #kept: { sessionId: string; values: SessionKept } | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
+
+  keptOf(session: SessionView): SessionKept {
+    const sessionId = session.getSessionId();
+    if (this.#kept?.sessionId !== sessionId) this.#kept = { sessionId, values: new SessionKept(session) };
+    return this.#kept.values;
+  }
 
   contents(session: SessionView): StoreContents {
     const latest = new Map<string, unknown>();
