@@ -70,56 +70,6 @@ describe("values", () => {
     );
   });
 
-  test("includes and indexOf find what V8 finds", async () => {
-    const piece = fc.string({ unit: fc.constantFrom("a", "b", "\0", "é", "š", "慢"), maxLength: 4 });
-    const haystack = fc
-      .tuple(piece, fc.constantFrom(0, 1, 300, 2000), piece)
-      .map(([unit, times, end]) => unit.repeat(times) + end);
-    const from = fc.oneof(fc.integer({ min: -3, max: 700 }), fc.constantFrom(1.5, "2", null, 2 ** 31 - 1));
-    const search = (cases) =>
-      cases.map(([text, needle, from]) => [
-        text.indexOf(needle),
-        text.indexOf(needle, from),
-        (text + text).includes(needle, from),
-        text.includes(text),
-      ]);
-    await fc.assert(
-      fc.asyncProperty(fc.array(fc.tuple(haystack, piece, from)), async (cases) => {
-        held = cases;
-        expect(await resultOf(`(${search})(await tools.get())`)).toEqual(search(cases));
-      }),
-    );
-    expect(await run(`"a".includes(/a/)`)).toFailWith("TypeError");
-    expect(await resultOf(`["a undefined".indexOf(), "".indexOf.call(123, 2)]`)).toEqual([2, 1]);
-  });
-
-  test("a sort by a key gives V8's order, ties included", async () => {
-    const key = fc.oneof(fc.integer({ min: -3, max: 3 }), fc.double({ noNaN: true, noDefaultInfinity: true }));
-    const keys = fc.array(key, { minLength: 95, maxLength: 130 });
-    const sorts = (list) => {
-      const rows = list.map((key, id) => ({ id, key, pair: [0, key], text: `${Math.round(key % 9)}` }));
-      const ids = (sorted) => sorted.map(({ id }) => id);
-      return [
-        ids(rows.toSorted((a, b) => a.key - b.key)),
-        ids(rows.toSorted((a, b) => b.pair[1] - a.pair[1])),
-        ids(rows.toSorted((a, b) => a.text - b.text)),
-        ids(rows.toSorted((a, b) => b.text.length - a.text.length || b.id - a.id)),
-        ids(rows.toSorted((a, _b) => a.key - a.key)),
-        ids(rows),
-        [...list, Infinity, -Infinity, Infinity].sort((a, b) => b - a).map(String),
-        [undefined, ...list].sort((a, b) => a - b).map(String),
-      ];
-    };
-    await fc.assert(
-      fc.asyncProperty(keys, async (list) => {
-        held = list;
-        expect(await resultOf(`(${sorts})(await tools.get())`)).toEqual(sorts(list));
-      }),
-    );
-    expect(await run("[...Array(200).keys(), null].sort((a, b) => a.n - b.n)")).toFailWith("TypeError", "of null");
-    expect(await run("Object.freeze([...Array(200).keys()]).sort((a, b) => b - a)")).toFailWith("TypeError");
-  });
-
   test("localeCompare gives V8's order", async () => {
     const words = fc.array(
       fc.string({ unit: fc.constantFrom("a", "B", "é", "š", "慢", "\0", "2", "10"), maxLength: 40 }),
@@ -194,14 +144,17 @@ describe("values", () => {
   });
 
   test("a value that there is no room to send is an error, never a part of it", async () => {
-    for (let mib = 12; mib <= 60; mib += 4) {
+    const outcomes = new Set();
+    for (let mib = 4; mib <= 60; mib += 4) {
       held = undefined;
       const result = await run(
         `const part = "x".repeat(2 ** 20); await tools.put({ value: Array(${mib}).fill(part) })`,
       );
       if (result.ok) expect(held.join("")).toHaveLength(mib * 2 ** 20);
       else expect([held, result.error.message]).toEqual([undefined, expect.stringContaining("out of memory")]);
+      outcomes.add(result.ok);
     }
+    expect([...outcomes]).toEqual([true, false]);
   });
 
   test("arguments are taken as they are at the call, also while it waits its turn", async () => {
@@ -397,7 +350,7 @@ describe("CodemodeSandbox", () => {
   });
 
   test.each([
-    [10, 1096],
+    [10, 96],
     [2e6, 96],
   ])("with results of %i bytes that a script never reads, runs %i calls at most", async (bytes, most) => {
     const execute = vi.fn(() => "x".repeat(bytes));

@@ -1,7 +1,7 @@
 // The sandbox for programs that bring their own tools and need no agent host.
 import pLimit from "p-limit";
 import { isMcpTool, type ToolSpec } from "../api/tool.ts";
-import type { JsonObject } from "../base/json.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 import { DEFAULT_LIMITS, type Limits } from "../base/limits.ts";
 import { limitsSchema } from "../base/settings.ts";
 import { fitArguments } from "../catalog/arguments.ts";
@@ -76,7 +76,7 @@ export class CodemodeSandbox {
         const tool = (await directory.resolve(name, signal)) as SandboxTool;
         const args = fitArguments(tool, given);
         const value = await queue(() => (signal.aborted ? undefined : tool.execute(args, { signal })));
-        return replyWith(value, isMcpTool(tool) ? ReplyKind.mcpResult : ReplyKind.value);
+        return replyWith(value, isMcpTool(tool) && isObject(value) ? ReplyKind.mcpResult : ReplyKind.value);
       },
       openStore() {
         const contents = new StoreContents();

@@ -2,7 +2,7 @@
 
 import type { McpResult } from "../base/content.ts";
 import { type Limits, theLimit } from "../base/limits.ts";
-import { count, plural } from "../base/text.ts";
+import { count, listSome, messageOf, plural } from "../base/text.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { explainMcpResult, shapeOf } from "../catalog/shape.ts";
 import { excerptAt, lineAt } from "../script/excerpt.ts";
@@ -10,7 +10,7 @@ import type { Mistake } from "../script/mistake.ts";
 import type { Program } from "../script/program.ts";
 import { explainRuntimeError } from "../script/runtime-advice.ts";
 import { forHostWith } from "../script/unavailable.ts";
-import { type Ending, ReplyKind, type Report, SCRIPT_FILE } from "../vm/protocol.ts";
+import { type Ending, MAX_REPORTED, type OpenCalls, ReplyKind, type Report, SCRIPT_FILE } from "../vm/protocol.ts";
 import { type Reply, valueIn } from "../vm/reply.ts";
 
 export interface ScriptFailure {
@@ -51,46 +51,66 @@ const errorText = (name: string, message: string, catalog: Catalog): string =>
 export const mistakeFailure = ({ name, message, offset }: Mistake, text: string, catalog: Catalog): ScriptFailure =>
   scriptFailure(errorText(name, message, catalog), text, offset);
 
-export const outOfMemory = (limits: Limits): ScriptFailure => ({
+export const sandboxFailure = (error: unknown): ScriptFailure => ({
+  kind: "sandbox",
+  message: `The sandbox failed: ${messageOf(error)}`,
+});
+
+const outOfMemory = (limits: Limits): ScriptFailure => ({
   kind: "script",
   message: `InternalError: out of memory, at ${theLimit(limits, "heapBytes", "bytes")}. Reduce data as it arrives rather than keep it all.`,
 });
+
+const shapeIn = (reply: Reply): string =>
+  reply.kind === ReplyKind.mcpResult ? explainMcpResult(valueIn(reply) as McpResult) : shapeOf(valueIn(reply));
 
 function thrownFailure(
   { how, error }: Ending & { how: "threw" | "unhandled" },
   context: FailureContext,
 ): ScriptFailure {
   const { program, catalog, text } = context;
-  const offset = offsetIn(program, error.stack);
-  const results = Array.from(context.results, ([stack, { name, reply }]) => ({
+  const { name = "Uncaught", message: own = "a value that cannot be printed", stack, causes } = error;
+  const offset = offsetIn(program, stack);
+  const results = Array.from(context.results, ([place, { name, reply }]) => ({
     label: `tools.${name}`,
-    offset: offsetIn(program, stack) ?? -1,
-    shape: () =>
-      reply.kind === ReplyKind.mcpResult ? explainMcpResult(valueIn(reply) as McpResult) : shapeOf(valueIn(reply)),
+    offset: offsetIn(program, place) ?? -1,
+    shape: () => shapeIn(reply),
   }));
-  const message =
-    offset === undefined
-      ? error.message
-      : explainRuntimeError({ ...error, offset, syntax: program.syntax, catalog, results });
+  let message = [own, ...causes.map((cause) => `Caused by ${cause}`)].join("\n");
+  try {
+    if (offset !== undefined)
+      message = explainRuntimeError({ name, message, offset, syntax: program.syntax, catalog, results });
+  } catch {
+    // The error itself matters more than advice on it.
+  }
   const advice = how === "unhandled" ? "\nNothing handled this rejection: await the promise, or catch it." : "";
-  return scriptFailure(errorText(error.name, message + advice, catalog), text, offset);
+  return scriptFailure(errorText(name, message + advice, catalog), text, offset);
 }
 
-function abandonedFailure({ calls, count: total }: Ending & { how: "abandoned" }, { program, text }: FailureContext) {
-  const names = [...new Set(calls.map(({ label }) => label))].join(", ");
+/** A spare call that only reads was a prefetch, and may be left. */
+function abandonedFailure(open: OpenCalls[], { program, text, catalog }: FailureContext): ScriptFailure | undefined {
+  const isReadOnly = (label: string) => catalog.find(label.replace(/^tools\./, ""))?.annotations?.readOnlyHint === true;
+  const calls = open.filter(({ label, isSpare }) => !(isSpare && isReadOnly(label)));
+  if (!calls[0]) return undefined;
+  const total = calls.reduce((sum, each) => sum + each.count, 0);
+  const names = listSome([...new Set(calls.map(({ label }) => label))], MAX_REPORTED);
   const message = `The script ended before ${plural(total, "call")} did: ${names}. Add the missing await. forEach does not wait for async callbacks: use for...of, or await Promise.all(items.map(...)).`;
-  return scriptFailure(message, text, offsetIn(program, calls[0]?.stack ?? ""));
+  return scriptFailure(message, text, offsetIn(program, calls[0].stack));
 }
 
-export function failureOf(ending: Ending, context: FailureContext): ScriptFailure | undefined {
+export function failureOf(ending: Ending, context: FailureContext, heapWasFull: boolean): ScriptFailure | undefined {
+  // With a full heap the engine throws `null`, drops promise jobs or stops, as it has no room to do better.
+  const isSymptom =
+    "error" in ending
+      ? /^(null|out of memory)$/.test(ending.error.message ?? "null")
+      : /stopped|stalled/.test(ending.how);
+  if (heapWasFull && isSymptom) return outOfMemory(context.limits);
   switch (ending.how) {
     case "returned":
-      return undefined;
+      return ending.open && abandonedFailure(ending.open, context);
     case "threw":
     case "unhandled":
       return thrownFailure(ending, context);
-    case "abandoned":
-      return abandonedFailure(ending, context);
     case "stalled":
       return {
         kind: "script",
@@ -99,23 +119,20 @@ export function failureOf(ending: Ending, context: FailureContext): ScriptFailur
     case "tooManyCalls":
       return { kind: "script", message: `The script passed ${theLimit(context.limits, "calls", "calls")}.` };
     case "stopped":
-      return { kind: "sandbox", message: "The sandbox failed: the VM stopped before the script ended." };
+      return sandboxFailure("the VM stopped before the script ended.");
   }
 }
 
 /** What the script overlooked in its results. */
-export function notesOf({
-  uncheckedErrors = [],
-  uncheckedErrorCount = 0,
-  missingFields = [],
-}: Partial<Report>): string[] {
-  const unlisted = uncheckedErrorCount - uncheckedErrors.length;
+export function notesOf({ unseen, missingFields = [] }: Partial<Report>, { results }: FailureContext): string[] {
+  const { some = [], count: total = 0 } = unseen ?? {};
   return [
-    ...uncheckedErrors.map(({ label, text }) => `${label} returned isError, which the script never checked: ${text}`),
-    ...(unlisted > 0 ? [`${count(unlisted)} more results had an unchecked isError.`] : []),
-    ...missingFields.map(
-      ({ label, field, shape }) => `The result of ${label} has no field ${JSON.stringify(field)}. It is ${shape}`,
-    ),
+    ...some.map(({ label, text }) => `${label} failed, which the script never checked: ${text}`),
+    ...(total > some.length ? [`${count(total - some.length)} more calls failed unchecked.`] : []),
+    ...missingFields.map(({ label, stack, field }) => {
+      const reply = results.get(stack)?.reply;
+      return `The result of ${label} has no field ${JSON.stringify(field)}.${reply ? ` It is ${shapeIn(reply)}` : ""}`;
+    }),
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import { toImageBlock } from "../base/images.ts";
 import { type Limits, theLimit } from "../base/limits.ts";
-import { count } from "../base/text.ts";
+import { count, messageOf } from "../base/text.ts";
 import type { Directory } from "../catalog/directory.ts";
 import type { Discovery } from "../catalog/discovery.ts";
 import { SEARCH_ALIAS } from "../script/checks.ts";
@@ -23,7 +23,15 @@ import {
   type ServiceName,
 } from "../vm/protocol.ts";
 import { errorInfo, errorReply, type Reply, replyWith } from "../vm/reply.ts";
-import { type FailureContext, failureOf, mistakeFailure, notesOf, outOfMemory, type ScriptFailure } from "./failure.ts";
+import {
+  type FailureContext,
+  failureOf,
+  mistakeFailure,
+  notesOf,
+  type ScriptFailure,
+  sandboxFailure,
+} from "./failure.ts";
+import { errorFor } from "./misuse.ts";
 import { Output, type OutputItem } from "./output.ts";
 import { print, printLine } from "./print.ts";
 import type { StoreDraft } from "./store.ts";
@@ -61,6 +69,8 @@ export interface RunResult {
   returned?: Printable;
   /** What the script overlooked, for the reader of its output. */
   notes: string[];
+  /** How many calls with effects failed in a result that the script never looked at. */
+  unseenFailures: number;
   /** By name, the calls that the script made and `callTool` never got. */
   unsent: Map<string, number>;
 }
@@ -94,14 +104,8 @@ class Run {
       window: concurrency + PREFETCHED_CALLS,
       models: !!environment.models,
       timers: program.usesTimers,
-      mentionsThen: text.includes("then"),
     };
     this.#link.start({ code: program.code, settings }, heapBytes);
-  }
-
-  /** Call once the host is ready for the script's first message. */
-  listen(): void {
-    this.#link.expectNext();
   }
 
   stop(failure: ScriptFailure): void {
@@ -111,8 +115,9 @@ class Run {
   }
 
   #receive(message: GuestMessage): void {
-    if (message.type === "text") this.#emit({ type: "text", text: print(message.value) });
-    else if (message.type === "console") this.#emit({ type: "text", text: printLine(message.values), console: true });
+    if (message.type === "text") this.#print(() => ({ type: "text", text: print(message.value) }));
+    else if (message.type === "console")
+      this.#print(() => ({ type: "text", text: printLine(message.values), console: true }));
     else if (message.type === "end") this.#end = message;
     else if (this.#stopped) {
       if (message.type === "tool") this.#countUnsent(message.name, 1);
@@ -125,9 +130,7 @@ class Run {
   #serve(id: number, work: (signal: AbortSignal) => Promise<Reply>): void {
     const controller = new AbortController();
     const reply = (outcome: Reply) => {
-      if (!this.#inFlight.delete(controller)) return;
-      this.#link.reply(id, outcome);
-      if (this.#inFlight.size === 0) this.#link.expectNext();
+      if (this.#inFlight.delete(controller)) this.#link.reply(id, outcome);
     };
     this.#inFlight.add(controller);
     work(controller.signal).then(reply, (error) => {
@@ -179,6 +182,8 @@ class Run {
         return discovery.allTools(signal);
       case "summary":
         return discovery.summary(question.name);
+      case "misuse":
+        throw errorFor(question.misuse, this.#context.limits);
       case "image":
         return this.#emit(toImageBlock(question.value));
       case "load":
@@ -187,6 +192,14 @@ class Run {
         return question.about === "load"
           ? this.#store.load(question.key)
           : this.#store.store(question.key, question.value);
+    }
+  }
+
+  #print(item: () => OutputItem): void {
+    try {
+      this.#emit(item());
+    } catch (error) {
+      this.stop({ kind: "script", message: `A value could not be printed: ${messageOf(error)}. Print less of it.` });
     }
   }
 
@@ -209,37 +222,34 @@ class Run {
     for (const controller of controllers) controller.abort();
   }
 
-  #close(heapWasFull: boolean, error?: Error): void {
-    const { ending = { how: "stopped" as const }, report } = this.#end ?? {};
-    const returned = ending.how === "returned" && !this.#stopped ? ending.value : undefined;
-    if (returned) this.#emit({ type: "text", text: print(returned) });
-    this.#cancelCalls();
-    for (const [name, calls] of Object.entries(report?.unsent ?? {})) this.#countUnsent(name, calls);
-    // With a full heap the engine throws `null`, drops promise jobs or stops, as it has no room to do better.
-    const isSymptom =
-      "error" in ending
-        ? /^(null|out of memory|.*cannot be printed)$/.test(ending.error.message)
-        : /stopped|stalled/.test(ending.how);
-    const lost: ScriptFailure | undefined = error && {
-      kind: "sandbox",
-      message: `The sandbox failed: ${error.message}`,
-    };
-    this.finished.resolve({
-      failure:
-        this.#stopped ??
-        lost ??
-        (heapWasFull && isSymptom ? outOfMemory(this.#context.limits) : failureOf(ending, this.#context)),
-      output: this.#output.items,
-      returned,
-      notes: [...(report ? notesOf(report) : []), ...this.#environment.discovery.notes],
-      unsent: this.#unsent,
-    });
+  #close(heapWasFull: boolean, error?: unknown): void {
+    const { ending = { how: "stopped" as const }, report = {} } = this.#end ?? {};
+    const unseenFailures = report.unseen?.withEffects ?? 0;
+    const result: RunResult = { output: this.#output.items, notes: [], unseenFailures, unsent: this.#unsent };
+    try {
+      this.#cancelCalls();
+      for (const [name, calls] of Object.entries(report.unsent ?? {})) this.#countUnsent(name, calls);
+      result.failure = error ? sandboxFailure(error) : failureOf(ending, this.#context, heapWasFull);
+      const returned = ending.how === "returned" && !this.#stopped && !result.failure ? ending.value : undefined;
+      if (returned) this.#print(() => ({ type: "text", text: print(returned) }));
+      result.returned = returned;
+      result.notes = [...notesOf(report, this.#context), ...this.#environment.discovery.notes];
+    } catch (thrown) {
+      result.failure = sandboxFailure(thrown);
+    }
+    this.finished.resolve({ ...result, failure: this.#stopped ?? result.failure });
   }
 }
 
 const ABORTED: ScriptFailure = { kind: "aborted", message: "The script was aborted." };
 
-export const failedRun = (failure: ScriptFailure): RunResult => ({ failure, output: [], notes: [], unsent: new Map() });
+export const failedRun = (failure: ScriptFailure): RunResult => ({
+  failure,
+  output: [],
+  notes: [],
+  unseenFailures: 0,
+  unsent: new Map(),
+});
 
 function deadlineOf({ options }: ScriptSource, limits: Limits): { ms: number; failure: ScriptFailure } {
   if ((options.timeoutMs ?? 0) > limits.maxTimeoutMs) {
@@ -277,7 +287,6 @@ export async function runScript(source: ScriptSource, environment: Environment):
 
   const timer = deadline.ms === Infinity ? undefined : setTimeout(() => run.stop(deadline.failure), deadline.ms);
   signal?.addEventListener("abort", abort);
-  run.listen();
   const result = await run.finished.promise;
   signal?.removeEventListener("abort", abort);
   clearTimeout(timer);

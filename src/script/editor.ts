@@ -1,8 +1,8 @@
 // Changes to a script that add no line and move nothing to another line.
-import { asInsertion } from "./hooks.ts";
+import { asInsertion, WAS_ASYNC } from "../vm/hooks.ts";
 import { blanked } from "./source.ts";
 
-interface Span {
+export interface Span {
   start: number;
   end: number;
 }
@@ -10,6 +10,8 @@ interface Span {
 interface Insertion {
   at: number;
   text: string;
+  /** Whether it takes the place of as much text. */
+  overwrites?: true;
   /** At one place, inner spans close first and outer spans open first. Of equal spans, the earlier is the outer. */
   order: [opens: number, nesting: number, turn: number];
 }
@@ -30,6 +32,11 @@ export class Editor {
     );
   }
 
+  /** Takes off the keyword `async` at this place. */
+  hideAsync(at: number): void {
+    this.#insertions.push({ at, text: WAS_ASYNC, overwrites: true, order: [2, 0, 0] });
+  }
+
   blank({ start, end }: Span): void {
     this.#text = blanked(this.#text, start, end);
   }
@@ -44,9 +51,9 @@ export class Editor {
       (a, b) => a.at - b.at || a.order[0] - b.order[0] || a.order[1] - b.order[1] || a.order[2] - b.order[2],
     );
     let [code, copied] = ["", 0];
-    for (const { at, text } of this.#insertions) {
+    for (const { at, text, overwrites } of this.#insertions) {
       code += this.#text.slice(copied, at) + text;
-      copied = at;
+      copied = overwrites ? at + text.length : at;
     }
     return code + this.#text.slice(copied);
   }
@@ -54,8 +61,9 @@ export class Editor {
   /** The place in the script of a place in `result()`. */
   originOf(offset: number): number {
     let added = 0;
-    for (const { at, text } of this.#insertions) {
+    for (const { at, text, overwrites } of this.#insertions) {
       if (offset < at + added) break;
+      if (overwrites) continue;
       if (offset < at + added + text.length) return at;
       added += text.length;
     }

@@ -1,7 +1,7 @@
 // Scripts that are not plain function bodies but have one clear meaning. The first form that fits is applied.
 import type { AnyNode } from "acorn";
+import { HOOKS, hook } from "../vm/hooks.ts";
 import type { Editor } from "./editor.ts";
-import { HOOKS, hook } from "./hooks.ts";
 import { Mistake } from "./mistake.ts";
 import { type FunctionNode, isFunction, keyOf, type NodeOf, type Syntax } from "./syntax.ts";
 import { DATA_ADVICE, MODULE_ADVICE } from "./unavailable.ts";

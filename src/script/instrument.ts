@@ -1,45 +1,23 @@
-// Adds the hooks through which the guest follows errors and tool calls. None changes what the script computes.
+// Adds the hooks through which the guest follows promises and tool calls. None changes what the script computes.
 import type { AnyNode } from "acorn";
-import { findNodeAfter } from "acorn-walk";
+import { HOOKS, hook } from "../vm/hooks.ts";
 import type { Editor } from "./editor.ts";
-import { HOOKS, hook } from "./hooks.ts";
-import {
-  FUNCTION_TYPES,
-  type FunctionNode,
-  isFunction,
-  keyOf,
-  type NodeOf,
-  pathOf,
-  rootOf,
-  type Syntax,
-} from "./syntax.ts";
-
-const ERROR = `${HOOKS}_error`;
-const rethrowThrough = (name: "caught" | "escaped") => `catch(${ERROR}){throw ${hook(name)}(${ERROR})}`;
-const JUMPS = new Set(["ReturnStatement", "BreakStatement", "ContinueStatement"]);
+import { watchPromises } from "./promises.ts";
+import { isFunction, keyOf, type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 
 /** `tools.read.call(…)` and `tools.hasOwnProperty(…)` call the language's methods, not tools. */
 export const isLanguageMethod = (name: string | undefined): boolean =>
   name !== undefined && name in Function.prototype && name !== "name";
 
-function watchCatch({ block, handler, finalizer }: NodeOf<"TryStatement">, editor: Editor): void {
-  // A jump out of `finally` drops the error too.
-  const jumps = finalizer && findNodeAfter(finalizer, 0, (type) => JUMPS.has(type));
-  if (handler || jumps) editor.wrap(block, "{try", `${rethrowThrough("caught")}}`);
-}
-
-function watchAsyncBody(node: FunctionNode, syntax: Syntax, editor: Editor): void {
-  if (!node.async || node.generator || node.body.type !== "BlockStatement") return;
-  const statements = node.body.body;
-  const first = statements.find((statement) => !("directive" in statement));
-  if (!first) return;
-  // A function's body may declare one name twice, and a block may not.
-  const declaresFunctions = statements.some(
-    ({ type }) => type === "FunctionDeclaration" || type === "LabeledStatement",
-  );
-  if (declaresFunctions && syntax.scopes.acquire(node as never, true)?.variables.some(({ defs }) => defs.length > 1))
-    return;
-  editor.wrap({ start: first.start, end: node.body.end - 1 }, "try{", `}${rethrowThrough("escaped")}`);
+/** The engine would not wait for the iterator of a `for await` to close, so the program does. */
+function closeLoop(node: NodeOf<"ForOfStatement">, syntax: Syntax, editor: Editor): void {
+  const [loop, error] = [`${HOOKS}_loop`, `${HOOKS}_error`];
+  const close = `if(${loop}.isOpen())await ${loop}.close()`;
+  let whole: AnyNode = node;
+  for (const labelled of syntax.all("LabeledStatement")) if (labelled.body === whole) whole = labelled;
+  const after = `}catch(${error}){try{${close}}catch{}throw ${error}}finally{${close}}}`;
+  editor.wrap(whole, `{const ${loop}=${hook("loop")}();try{`, after);
+  editor.wrap(node.right, `${loop}.over((`, "))");
 }
 
 function watchToolCall({ callee, optional }: NodeOf<"CallExpression">, editor: Editor): void {
@@ -73,8 +51,8 @@ function watchDeadlines(syntax: Syntax, editor: Editor): void {
 }
 
 export function instrument(syntax: Syntax, editor: Editor): void {
-  for (const node of syntax.all("TryStatement")) watchCatch(node, editor);
-  for (const type of FUNCTION_TYPES) for (const node of syntax.all(type)) watchAsyncBody(node, syntax, editor);
+  for (const node of syntax.all("ForOfStatement")) if (node.await) closeLoop(node, syntax, editor);
+  watchPromises(syntax, editor);
   for (const node of syntax.all("CallExpression")) watchToolCall(node, editor);
   watchDeadlines(syntax, editor);
 }

@@ -1,8 +1,9 @@
 // From a script's source to the code that the VM runs: parse, apply the input forms, add the hooks.
+
+import { HOOKS } from "../vm/hooks.ts";
 import { findMistake, type KnownTools } from "./checks.ts";
 import { Editor } from "./editor.ts";
 import { applyForms } from "./forms.ts";
-import { HOOKS } from "./hooks.ts";
 import { instrument } from "./instrument.ts";
 import { parseScript } from "./parse.ts";
 import type { ScriptSource } from "./source.ts";

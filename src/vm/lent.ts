@@ -23,8 +23,6 @@ export interface Lent {
   /** `localeCompare` with no options, which sorts call too often for the general way. */
   compare(first: string, second: string): number;
   localeMethod(type: string, value: unknown, method: string, locales: unknown, options: unknown): unknown;
-  /** The 32-bit indexes of texts or of 64-bit numbers, in stable order. With a `NaN` among them there is none. */
-  orderOf(keys: string[] | ArrayBuffer, direction: 1 | -1): ArrayBuffer | undefined;
 }
 
 export type ByteEncoding = "utf8" | "latin1" | "base64" | "hex";

@@ -1,5 +1,6 @@
 // Owns the worker threads. A script takes a warm worker and gives it back; one that died or grew large is replaced.
 // Only a worker that is running a script keeps the process alive.
+import type { Done } from "./channel.ts";
 import { SandboxWorker } from "./thread.ts";
 
 const MAX_WORKERS = 32;
@@ -13,10 +14,6 @@ export class WorkerPool {
   readonly #busy = new Set<SandboxWorker>();
   readonly #waiting = new Set<() => void>();
   #idleTimer: NodeJS.Timeout | undefined;
-
-  get runningScripts(): number {
-    return this.#busy.size;
-  }
 
   /** Starts workers ahead of need, until `count` are idle. */
   warm(heapBytes: number, count = 1): void {
@@ -44,11 +41,13 @@ export class WorkerPool {
     return () => this.#waiting.delete(take);
   }
 
-  release(worker: SandboxWorker, isReusable: boolean): void {
+  /** A worker that did not say it was `done` is ended. */
+  release(worker: SandboxWorker, done: Done | undefined): void {
     worker.detach();
     if (!this.#busy.delete(worker)) return;
     const wasAlive = worker.isAlive;
-    if (isReusable && wasAlive && worker.grownBytes <= MAX_KEPT_GROWTH_BYTES) this.#idle.push(worker);
+    worker.grownBytes = done?.isBroken === false ? done.grownBytes : Infinity;
+    if (wasAlive && worker.grownBytes <= MAX_KEPT_GROWTH_BYTES) this.#idle.push(worker);
     else void worker.terminate();
     const [next] = this.#waiting;
     if (next) next();

@@ -1,8 +1,10 @@
-// What the three parties of a run say to each other. The host (run.ts) owns the tools, the output and the deadline.
+// What the three parties of a run say to each other. The host (sandbox/) owns the tools, the output and the deadline.
 // The guest (guest/) owns the script, its promises and its queue of calls. The worker (worker/) carries packed
 // messages between the two without reading them, and owns the VM.
+import { isObject } from "../base/json.ts";
 import type { Limits } from "../base/limits.ts";
 import type { Lent } from "./lent.ts";
+import type { Misuse } from "./misuse.ts";
 
 /** The script's name in a stack trace. The engine adds `:line:column`, and a tool call's own frame has `@offset`. */
 export const SCRIPT_FILE = "script.js";
@@ -22,12 +24,16 @@ export type Tagged =
   | { [TAG]: "Error"; name: string; message: string; fields: object }
   | { [TAG]: "BigInt" | "Label"; text: string };
 
+/** A `Tagged` node also has this key, set to `undefined`. The guest leaves such fields out of a script's own objects. */
+export const SEAL = "\0seal";
+export const isTagged = (tree: unknown): tree is Tagged => isObject(tree) && SEAL in tree && tree[SEAL] === undefined;
+
 export type GuestMessage =
   | { type: "tool"; id: number; name: string; args: unknown; stack: string }
   | { type: "service"; id: number; name: ServiceName; args: unknown[] }
   | { type: "ask"; question: Question }
   | { type: "text"; value: Printable }
-  | { type: "console"; values: Printable }
+  | { type: "console"; values: Printable; stderr?: true }
   | { type: "end"; ending: Ending; report?: Partial<Report> };
 
 /** What the guest needs to know before it can go on. The VM waits for the answer. */
@@ -38,6 +44,7 @@ export type Question =
   | { about: "summary"; name: string }
   | { about: "load"; key: string }
   | { about: "store"; key: string; value: unknown }
+  | { about: "misuse"; misuse: Misuse }
   | { about: "image"; value: unknown };
 
 export interface ErrorInfo {
@@ -45,25 +52,30 @@ export interface ErrorInfo {
   message: string;
 }
 
-/** A call as the script wrote it, and the stack at that place. */
-export interface CallSite {
+/** Calls, as the script wrote them, from one place. A spare one was not taken up, while another from there was. */
+export interface OpenCalls {
   label: string;
   stack: string;
+  isSpare: boolean;
+  count: number;
 }
 
+/** A thrown value that is no error has no name, and one that cannot be printed has no message either. */
+export type Thrown = Partial<ErrorInfo> & { stack: string; causes: string[] };
+
 export type Ending =
-  | { how: "returned"; value?: Printable }
-  | { how: "threw" | "unhandled"; error: ErrorInfo & { stack: string } }
-  | { how: "abandoned"; calls: CallSite[]; count: number }
+  | { how: "returned"; value?: Printable; open?: OpenCalls[] }
+  | { how: "threw" | "unhandled"; error: Thrown }
   | { how: "stalled" | "tooManyCalls" | "stopped" };
+
+export const MAX_REPORTED = 5;
 
 /** What the guest noticed and the script may have missed. */
 export interface Report {
   /** The number of calls to each tool that never left the guest's queue. */
   unsent: Record<string, number>;
-  uncheckedErrors: { label: string; text: string }[];
-  uncheckedErrorCount: number;
-  missingFields: { label: string; field: string; shape: string }[];
+  unseen: { some: { label: string; text: string }[]; count: number; withEffects: number };
+  missingFields: { label: string; stack: string; field: string }[];
 }
 
 // Host to guest.
@@ -75,8 +87,6 @@ export interface RunSettings {
   window: number;
   models: boolean;
   timers: boolean;
-  /** Whether the word `then` is anywhere in the script. */
-  mentionsThen: boolean;
 }
 
 /** The global functions that the host serves. */
@@ -90,41 +100,37 @@ export const MODEL_METHODS = [
 ] as const;
 export type ServiceName = (typeof LOOKUPS)[number] | (typeof MODEL_METHODS)[number];
 
-/** How the guest is to take a reply's value. An `error` is an `ErrorInfo`. */
-export const ReplyKind = { value: 0, mcpResult: 1, toolList: 2, error: 3, tooLarge: 4 } as const;
+/** Marks a result that says its call failed. It is reported unless the script reads one of `fields`. */
+export interface ResultFailure {
+  text: string;
+  fields: string[];
+  hasEffects?: boolean;
+}
+
+/** How the guest is to take a reply's value. An `error` is an `ErrorInfo`, and a `failure` comes ahead of its result. */
+export const ReplyKind = { value: 0, mcpResult: 1, toolList: 2, error: 3, tooLarge: 4, failure: 5 } as const;
 export type ReplyKind = (typeof ReplyKind)[keyof typeof ReplyKind];
 
 /** Calls count from 1, which leaves this id for the answer to a question. */
 export const ANSWER_ID = 0;
 export type Answer = { value: unknown } | { error: ErrorInfo };
 
-// Host and worker. A frame with an id of 0 or more is a reply, and any other says what it holds by its id.
-
-export const FrameId = { run: -1, guestMessage: -2, done: -3 } as const;
-
 export interface RunRequest {
   code: string;
   settings: RunSettings;
 }
 
-/** The last frame of a run. */
-export interface Done {
-  grownBytes: number;
-  heapWasFull: boolean;
-  /** Whether the engine trapped, after which the worker is not used again. */
-  isBroken: boolean;
-}
-
 // Worker and guest.
 
 /** What `poll` returns in place of a time to wait. */
-export const ENDED = -1;
+export const AGAIN = -1;
+export const PromiseState = { pending: 0, fulfilled: 1, rejected: 2 } as const;
 
 export interface GuestExports {
   /** `script` is the compiled function, or the error that compiling it gave. */
   start(script: unknown, settings: RunSettings): void;
   settle(id: number, kind: ReplyKind, value: unknown): void;
-  /** Returns how many milliseconds the worker may wait for a reply, or `ENDED`. */
+  /** Returns how many milliseconds the worker may wait for a reply, or `AGAIN`. */
   poll(jobsLeft: number): number;
   stop(): void;
   errorFrom(info: ErrorInfo): Error;
@@ -137,7 +143,8 @@ export interface GuestImports {
   ask(message: GuestMessage): Answer | undefined;
   /** Sends the last message and interrupts whatever still runs. */
   end(message: GuestMessage): void;
-  /** How many replies lie ready for the guest. The ring that they lie in bounds their size. */
-  arrivals(): number;
+  /** A `PromiseState`, or a negative number for any other value. Neither of these two takes the promise up. */
+  stateOf(promise: unknown): number;
+  resultOf(promise: unknown): unknown;
   lent: Lent;
 }

@@ -1,60 +1,88 @@
 // The host's handle on one worker thread.
-import { Worker } from "node:worker_threads";
-import { ChannelEnd, createChannelMemory } from "./channel.ts";
+import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
+import type { Packed } from "./binary/packed.ts";
+import { type Done, type Frame, joinFrames, MAX_UNREAD, Slot, type WorkerSetup, weightOf } from "./channel.ts";
 
 /** The process's first worker compiles the engine. Later ones start from that, with the optimised code it has gathered. */
 let engine: WebAssembly.Module | undefined;
 
-export interface WorkerSetup {
-  memory: SharedArrayBuffer;
-  heapBytes: number;
-  engine: WebAssembly.Module | undefined;
+export interface WorkerUser {
+  onMessage(message: ArrayBuffer | Done): void;
+  onDeath(error: Error): void;
 }
 
 export class SandboxWorker {
   readonly heapBytes: number;
-  readonly channel: ChannelEnd;
   grownBytes = 0;
   isAlive = true;
   readonly #thread: Worker;
-  #onDeath: ((error: Error) => void) | undefined;
+  readonly #port: MessagePort;
+  readonly #slots = new Int32Array(new SharedArrayBuffer(16));
+  #user: WorkerUser | undefined;
 
   constructor(heapBytes: number) {
-    const workerData: WorkerSetup = { memory: createChannelMemory(), heapBytes, engine };
+    const { port1, port2: port } = new MessageChannel();
     const die = (error: Error) => {
       this.isAlive = false;
-      this.#onDeath?.(error);
+      this.#user?.onDeath(error);
     };
     this.heapBytes = heapBytes;
-    this.channel = new ChannelEnd(workerData.memory, "host");
+    this.#port = port1.on("message", (message) => this.#receive(message));
     this.#thread = new Worker(new URL("./worker.js", import.meta.url), {
-      workerData,
+      workerData: { port, slots: this.#slots, heapBytes, engine } satisfies WorkerSetup,
+      transferList: [port],
       execArgv: [],
-      resourceLimits: { stackSizeMb: 16 },
+      resourceLimits: { stackSizeMb: 48 },
     })
       .on("error", die)
-      .on("exit", (code) => die(new Error(`Its worker exited with code ${code}`)))
-      .on("message", (message) => {
-        // Under `--watch`, Node posts messages of its own.
-        if (message instanceof WebAssembly.Module) engine ??= message;
-      });
+      .on("exit", (code) => die(new Error(`Its worker exited with code ${code}`)));
+    this.#port.unref();
     this.#thread.unref();
   }
 
-  attach(onDeath: (error: Error) => void): void {
-    this.#onDeath = onDeath;
-    this.channel.requestStop(false);
+  attach(user: WorkerUser): void {
+    this.#user = user;
+    Atomics.store(this.#slots, Slot.stop, 0);
     this.#thread.ref();
   }
 
   detach(): void {
-    this.#onDeath = undefined;
+    this.#user = undefined;
     // One that is being ended keeps the process up for whoever awaits that.
     if (this.isAlive) this.#thread.unref();
+  }
+
+  post(frames: Frame<Packed>[]): void {
+    const batch = joinFrames(frames);
+    this.#port.postMessage(batch, [batch]);
+    this.#wake();
+  }
+
+  interrupt(): void {
+    Atomics.store(this.#slots, Slot.stop, 1);
+    this.#wake();
+  }
+
+  /** Takes what the worker has written without waiting for the event loop. */
+  drain(): void {
+    for (let next = receiveMessageOnPort(this.#port); next; next = receiveMessageOnPort(this.#port))
+      this.#receive(next.message);
   }
 
   async terminate(): Promise<void> {
     this.isAlive = false;
     await this.#thread.terminate();
+  }
+
+  #wake(): void {
+    Atomics.add(this.#slots, Slot.news, 1);
+    Atomics.notify(this.#slots, Slot.news);
+  }
+
+  #receive(message: ArrayBuffer | Done | WebAssembly.Module): void {
+    if (message instanceof ArrayBuffer && Atomics.sub(this.#slots, Slot.unread, weightOf(message)) > MAX_UNREAD)
+      Atomics.notify(this.#slots, Slot.unread);
+    if (message instanceof WebAssembly.Module) engine ??= message;
+    else this.#user?.onMessage(message as ArrayBuffer | Done);
   }
 }

@@ -1,9 +1,16 @@
 // Calls to the host. Only a window of them is out at once, so a runaway script fills its own heap and not the host's.
-import { type ErrorInfo, type GuestMessage, ReplyKind, type Report, type ServiceName } from "../protocol.ts";
-import { arrivals, errorFrom, send } from "./host.ts";
+import {
+  type ErrorInfo,
+  type GuestMessage,
+  ReplyKind,
+  type Report,
+  type ResultFailure,
+  type ServiceName,
+} from "../protocol.ts";
+import { watchFailure } from "./failures.ts";
+import { errorFrom, send } from "./host.ts";
 import { create, install, isArray, setPrototypeOf } from "./intrinsics.ts";
 import { asMcpResult } from "./mcp-result.ts";
-import { raised } from "./rejections.ts";
 import { halt, reportAtEnd, run } from "./run.ts";
 import { asToolList } from "./tool-list.ts";
 import { toData } from "./values.ts";
@@ -14,14 +21,12 @@ type Request = GuestMessage & { type: "tool" | "service" };
 /** With the count in `settings.window`, this bounds what the host holds. One value can be the argument of every call. */
 const WINDOW_BYTES = 32 * 2 ** 20;
 
-/** A call whose reply has arrived leaves the window, so the host has work while a script is still making its calls. */
-const MAX_UNREAD_REPLIES = 1000;
-
 interface Call {
   wait: Wait;
   /** Until it is sent. */
   request: Request | undefined;
   bytes: number;
+  failure?: ResultFailure;
 }
 
 /** By id, until they are answered. */
@@ -34,15 +39,10 @@ let toolCalls = 0;
 
 /** `items.map(f)` passes `f` an index and the array too. */
 export const isCallbackCall = (args: unknown[]): boolean =>
-  args.length === 3 && typeof args[1] === "number" && isArray(args[2]);
-
-function hasRoom(): boolean {
-  const excess = sent - answered - run.settings.window;
-  return bytesOut < WINDOW_BYTES && (excess < 0 || (excess < MAX_UNREAD_REPLIES && excess < arrivals()));
-}
+  args.length === 3 && typeof args[1] === "number" && isArray(args[2]) && Object.is(args[2][args[1]], args[0]);
 
 function sendQueued(): void {
-  while (sent < made && hasRoom()) {
+  while (sent < made && sent - answered < run.settings.window && bytesOut < WINDOW_BYTES) {
     const call = calls[++sent] as Call;
     try {
       call.bytes = send(call.request as Request);
@@ -62,7 +62,7 @@ function submit(wait: Wait, request: Request): void {
 
 function refuse(wait: Wait, error: unknown): void {
   cancelWait(wait);
-  wait.reject(raised(error));
+  wait.reject(error);
 }
 
 export function callTool(name: string, label: string, stack: string | undefined, given: unknown[]): Promise<unknown> {
@@ -90,23 +90,29 @@ export function callService(name: ServiceName, label: string, given: unknown[]):
 }
 
 export function settle(id: number, kind: ReplyKind, value: unknown): void {
-  const { wait, bytes } = calls[id] as Call;
+  const call = calls[id] as Call;
+  if (kind === ReplyKind.failure) {
+    call.failure = value as ResultFailure;
+    return;
+  }
+  const { wait, bytes, failure } = call;
   calls[id] = undefined;
   answered++;
   bytesOut -= bytes;
   closeWait(wait);
   if (kind === ReplyKind.value) wait.resolve(value);
-  else if (kind === ReplyKind.mcpResult) wait.resolve(asMcpResult(value as object, wait.label));
+  else if (kind === ReplyKind.mcpResult) wait.resolve(asMcpResult(value as object, wait));
   else if (kind === ReplyKind.toolList) wait.resolve(asToolList(value as []));
   else
     fail(wait, kind === ReplyKind.error ? (value as ErrorInfo) : { name: "InternalError", message: "out of memory" });
+  if (failure && kind !== ReplyKind.tooLarge) watchFailure(value as never, failure, wait.label);
   if (sent < made) sendQueued();
 }
 
 function fail({ stack, reject }: Wait, info: ErrorInfo): void {
   const error = errorFrom(info);
   install(error, { stack });
-  reject(raised(error));
+  reject(error);
 }
 
 function reportUnsent(report: Partial<Report>): void {

@@ -1,18 +1,16 @@
 // The globals that codemode itself gives a script. globals.d.ts in the package's root declares them for editors.
 import { LOOKUPS, MODEL_METHODS, type ServiceName } from "../protocol.ts";
 import { callService, isCallbackCall } from "./calls.ts";
-import { ask, send } from "./host.ts";
-import { defineProperty, install } from "./intrinsics.ts";
-import { halt, run } from "./run.ts";
+import { ask, refuse, send } from "./host.ts";
+import { install, installGetter } from "./intrinsics.ts";
+import { halt, run, unlessUnhandled } from "./run.ts";
 import { sleep } from "./timers.ts";
 import { asToolList } from "./tool-list.ts";
 import { tools } from "./tools.ts";
 import { toData, toPrintable } from "./values.ts";
 
-function checkedKey(key: unknown, owner: string): string {
-  if (typeof key !== "string") throw new TypeError(`${owner} takes a string as its key, not ${typeof key}`);
-  return key;
-}
+const checkedKey = (key: unknown, owner: string): string =>
+  typeof key === "string" ? key : refuse({ what: "key", owner, given: typeof key });
 
 install(globalThis, {
   tools,
@@ -26,20 +24,16 @@ install(globalThis, {
     ask({ about: "image", value: toData(value, "image") });
     run.printed = true;
   },
-  exit: () => halt({ how: "returned" }),
+  exit: () => halt(unlessUnhandled({ how: "returned" })),
   load: (key: unknown) => ask({ about: "load", key: checkedKey(key, "load") }),
   store: (key: unknown, value: unknown) =>
     void ask({ about: "store", key: checkedKey(key, "store"), value: toData(value, "store") }),
 });
 
-defineProperty(globalThis, "ALL_TOOLS", {
-  configurable: true,
-  get() {
-    const ALL_TOOLS = asToolList(ask({ about: "allTools" }));
-    install(globalThis, { ALL_TOOLS });
-    return ALL_TOOLS;
-  },
-  set: (ALL_TOOLS: unknown) => install(globalThis, { ALL_TOOLS }),
+installGetter(globalThis, "ALL_TOOLS", () => {
+  const ALL_TOOLS = asToolList(ask({ about: "allTools" }));
+  install(globalThis, { ALL_TOOLS });
+  return ALL_TOOLS;
 });
 
 function services(prefix: string, names: readonly ServiceName[]): object {

@@ -1,10 +1,11 @@
 // The guest's line to the outside. The build wraps the guest in a function whose parameter is `hostImports`.
+import type { Misuse } from "../misuse.ts";
 import type { ErrorInfo, GuestImports, Question } from "../protocol.ts";
 import { install } from "./intrinsics.ts";
 
 declare const hostImports: GuestImports;
 
-export const { send, end, arrivals, lent } = hostImports;
+export const { send, end, stateOf, resultOf, lent } = hostImports;
 
 const ERROR_TYPES: Record<string, ErrorConstructor> = { RangeError, SyntaxError, TypeError };
 
@@ -20,3 +21,6 @@ export function ask<Value>(question: Question): Value {
   if ("error" in answer) throw errorFrom(answer.error);
   return answer.value as Value;
 }
+
+/** Throws the host's error for it. */
+export const refuse = (misuse: Misuse): never => ask<never>({ about: "misuse", misuse });

@@ -1,14 +1,15 @@
 // A script may replace any built-in. The guest's bookkeeping uses these, taken before the script runs.
 
-export const { defineProperty, getPrototypeOf, setPrototypeOf, keys, create } = Object;
+export const { defineProperty, getPrototypeOf, setPrototypeOf, keys, values: valuesOf, create } = Object;
 export const { isArray } = Array;
 export const { apply } = Reflect;
 export const NativePromise = Promise;
+export const resolved = Promise.resolve.bind(Promise);
 export const NativeError = Error;
 
 type Handler = ((value: unknown) => unknown) | undefined;
 
-/** `promise.then`, unseen by the tracking in rejections.ts. */
+/** `promise.then`, whose own promise is not noted. */
 export const after: (promise: unknown, fulfilled: Handler, rejected?: Handler) => Promise<unknown> =
   Function.prototype.call.bind(Promise.prototype.then);
 
@@ -27,4 +28,12 @@ export function install(target: object, members: object): void {
   for (const name of keys(members)) {
     defineProperty(target, name, { value: (members as never)[name], writable: true, configurable: true });
   }
+}
+
+/** Adds a member that is worked out when it is read, and that can be assigned over like any other. */
+export function installGetter(target: object, key: PropertyKey, get: () => unknown): void {
+  function set(this: object, value: unknown): void {
+    defineProperty(this, key, { value, writable: true, configurable: true });
+  }
+  defineProperty(target, key, { get, set, configurable: true });
 }

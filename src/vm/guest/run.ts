@@ -1,7 +1,10 @@
 // The state of the one script that this VM will ever run: the worker restores the VM's memory before the next.
 import type { Ending, Report, RunSettings } from "../protocol.ts";
 import { end } from "./host.ts";
-import { pinned } from "./intrinsics.ts";
+import { NativeError, pinned } from "./intrinsics.ts";
+import { firstUnhandled } from "./promises.ts";
+
+const { stringify } = JSON;
 
 export const run = {
   settings: undefined as unknown as RunSettings,
@@ -17,6 +20,25 @@ let reporters: Set<Reporter> | undefined;
 export function reportAtEnd(reporter: Reporter): void {
   reporters ??= pinned(new Set());
   reporters.add(reporter);
+}
+
+export function failure(how: "threw" | "unhandled", thrown: unknown): Ending {
+  try {
+    if (!(thrown instanceof NativeError)) {
+      const message = typeof thrown === "object" ? stringify(thrown) : String(thrown);
+      return { how, error: { message, stack: "", causes: [] } };
+    }
+    const { name, message, stack, cause } = thrown;
+    const causes = (thrown instanceof AggregateError ? thrown.errors.slice(0, 3) : cause ? [cause] : []).map(String);
+    return { how, error: { name: String(name), message: String(message), stack: String(stack), causes } };
+  } catch {
+    return { how, error: { stack: "", causes: [] } };
+  }
+}
+
+export function unlessUnhandled(ending: Ending): Ending {
+  const found = firstUnhandled();
+  return found ? failure("unhandled", found.error) : ending;
 }
 
 export function finish(ending: Ending): void {

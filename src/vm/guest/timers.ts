@@ -1,7 +1,8 @@
 // `sleep` and `setTimeout`. The worker does the waiting, for as long as `fireTimer` tells it to.
-import { lent } from "./host.ts";
+import { AGAIN } from "../protocol.ts";
+import { lent, refuse } from "./host.ts";
 import { after, pinned } from "./intrinsics.ts";
-import { raised } from "./rejections.ts";
+import { noted } from "./promises.ts";
 import { cancelWait, closeWait, openWait, type Wait } from "./waits.ts";
 
 interface Timer {
@@ -30,24 +31,17 @@ function schedule(label: string, delayMs: number): Timer {
 }
 
 export function sleep(ms: unknown = 0): Promise<unknown> {
-  if (!Number.isFinite(Number(ms))) throw new TypeError(`sleep takes a number of milliseconds, not ${String(ms)}`);
+  if (!Number.isFinite(Number(ms))) refuse({ what: "delay", owner: "sleep", given: String(ms) });
   return schedule("sleep", Number(ms)).wait.promise;
 }
 
 export const timerGlobals = {
   setTimeout(callback: (...args: unknown[]) => unknown, ms?: unknown, ...args: unknown[]): number {
-    if (typeof callback !== "function")
-      throw new TypeError("setTimeout takes a function. To pause, use await sleep(ms)");
+    if (typeof callback !== "function") refuse({ what: "callback", owner: "setTimeout", given: typeof callback });
     const id = ++lastId;
     const timer = schedule("setTimeout", Number(ms) || 0);
     byId.set(id, timer);
-    after(timer.wait.promise, () => {
-      try {
-        if (byId.delete(id)) callback(...args);
-      } catch (error) {
-        raised(error);
-      }
-    });
+    noted(after(timer.wait.promise, () => void (byId.delete(id) && callback(...args))));
     return id;
   },
   clearTimeout(id: unknown): void {
@@ -78,5 +72,5 @@ export function fireTimer(): number {
   }
   closeWait(next.wait);
   next.wait.resolve(undefined);
-  return 0;
+  return AGAIN;
 }

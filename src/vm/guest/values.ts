@@ -1,13 +1,22 @@
 // Copies a script's value into a plain tree that can leave the VM: as data for a tool or the store, or to be printed.
-import { theLimit } from "../../base/limits.ts";
-import { type Printable, TAG, type Tagged } from "../protocol.ts";
-import { apply, create, every, getPrototypeOf, isArray, keys, NativeError, NativePromise } from "./intrinsics.ts";
+import { type Printable, SEAL, TAG, type Tagged } from "../protocol.ts";
+import { refuse } from "./host.ts";
+import {
+  apply,
+  create,
+  every,
+  getPrototypeOf,
+  isArray,
+  keys,
+  NativeError,
+  NativePromise,
+  valuesOf,
+} from "./intrinsics.ts";
 import { run } from "./run.ts";
 
 type Fields = Record<string, unknown>;
 
 const PLAIN = Object.prototype;
-const { values: valuesOf } = Object;
 const { toString: tagOf } = PLAIN;
 const typeName = (value: unknown): string => (apply(tagOf, value, []) as string).slice(8, -1);
 
@@ -57,9 +66,7 @@ abstract class Copier {
     const ancestors = this.#ancestors;
     for (let level = 0; level < depth; level++)
       if (ancestors[level] === value) return this.exotic(value, "cycle", depth);
-    if (depth >= this.#maxDepth) {
-      throw new RangeError(`A value is nested deeper than ${theLimit(run.settings, "nesting", "levels")}`);
-    }
+    if (depth >= this.#maxDepth) refuse({ what: "tooDeep" });
     ancestors[depth] = value;
     if (isArray(value)) return this.items(value, depth);
     if (!isJsonForm && typeof value.toJSON === "function" && value.toJSON !== (PLAIN as Fields).toJSON) {
@@ -92,22 +99,13 @@ abstract class Copier {
       if (typeof field === "string") copy[name] = field;
       else if (field !== undefined) {
         this.path[depth] = name;
-        copy[name] = this.copy(field, depth + 1);
+        const inner = this.copy(field, depth + 1);
+        if (inner !== undefined) copy[name] = inner;
       }
     }
     return copy;
   }
 }
-
-const FIXES: Record<string, string> = {
-  Map: "Convert it with Object.fromEntries(map) or [...map].",
-  Set: "Convert it with [...set].",
-  Promise: "Add the missing await.",
-  Error: "Pass its message.",
-  RegExp: "Pass the pattern as a string.",
-  BigInt: "Convert it with String() or Number().",
-  Uint8Array: "Convert it with toBase64() or [...bytes].",
-};
 
 class DataCopier extends Copier {
   readonly #owner: string;
@@ -119,9 +117,8 @@ class DataCopier extends Copier {
 
   protected exotic(value: unknown, type: string, depth: number): unknown {
     if (type === "hole") return null;
-    const what = type === "Number" ? String(value) : `${/^[AEIO]/.test(type) ? "an" : "a"} ${type}`;
-    const where = depth ? ` at ${this.path.slice(0, depth).join(".")}` : "";
-    throw new TypeError(`${this.#owner} takes JSON, which cannot carry ${what}${where}. ${FIXES[type] ?? ""}`.trim());
+    const [path, number] = [this.path.slice(0, depth).join("."), type === "Number" ? (value as number) : undefined];
+    return refuse({ what: "notData", owner: this.#owner, type, path, number });
   }
 }
 
@@ -131,7 +128,8 @@ export function toData(value: unknown, owner: string): unknown {
   return flatCopy(value) ?? new DataCopier(owner).copy(value, 0);
 }
 
-const label = (text: string): Tagged => ({ [TAG]: "Label", text });
+const sealed = (node: Tagged): unknown => ({ ...node, [SEAL]: undefined });
+const label = (text: string): unknown => sealed({ [TAG]: "Label", text });
 
 class PrintCopier extends Copier {
   isExotic = false;
@@ -148,12 +146,12 @@ class PrintCopier extends Copier {
     this.isExotic = true;
     if (type === "Number" || type === "hole") return value;
     if (type === "cycle") return label("[Circular]");
-    if (type === "BigInt") return { [TAG]: type, text: String(value) };
+    if (type === "BigInt") return sealed({ [TAG]: type, text: String(value) });
     if (type === "Symbol" || type === "RegExp") return label(String(value));
     if (typeof value === "function") return label(`[Function ${value.name || "anonymous"}]`);
-    if (value instanceof Map) return { [TAG]: "Map", entries: this.items([...value], depth) };
-    if (value instanceof Set) return { [TAG]: "Set", items: this.items([...value], depth) };
-    if (value instanceof NativeError) return this.#error(value, depth);
+    if (value instanceof Map) return sealed({ [TAG]: "Map", entries: this.items([...value], depth) as [] });
+    if (value instanceof Set) return sealed({ [TAG]: "Set", items: this.items([...value], depth) });
+    if (value instanceof NativeError) return sealed(this.#error(value, depth));
     if (value instanceof NativePromise) {
       this.promises.push(value);
       return label("[Promise: await it]");

@@ -1,48 +1,33 @@
 // Everything that the script is waiting for, and whether it chose to stop waiting.
-import type { CallSite } from "../protocol.ts";
-import { after, create, NativeError, NativePromise, pinned, setPrototypeOf } from "./intrinsics.ts";
+import { type OpenCalls, PromiseState } from "../protocol.ts";
+import { stateOf } from "./host.ts";
+import { after, create, install, NativeError, NativePromise, pinned, valuesOf } from "./intrinsics.ts";
+import { awaitedPlaces, combine, noted, PLACE, untaken } from "./promises.ts";
 
-/** The promises of calls and timers that have not settled. */
+export interface Wait extends PromiseWithResolvers<unknown> {
+  label: string;
+  stack: string;
+  isLeftByChoice?: true;
+  /** Whether a losing task may own this wait. No engine hook tells, so this follows which result led to which call. */
+  inLosingTask?: boolean;
+}
+
+/** By their promises, the calls and timers that have not settled. */
 const open = pinned(new Map<unknown, Wait>());
-/** Losers of a race (or `any`, or a failed `all`) that are still pending and are not themselves calls. */
+/** Losers of a race (or `any`, or a failed `all`) that were still pending and are not themselves calls. */
 const losingTasks = pinned(new Set<unknown>());
 /** The wait whose result the running code is reacting to. */
 let current: Wait | undefined;
 
-/** `await`, `then` and the combinators all read a promise's `constructor`, which shows that something consumes it. */
-const WAIT_PROMISE = create(Promise.prototype, {
-  constructor: {
-    get(this: unknown) {
-      const wait = open.get(this);
-      if (wait) wait.consumed = true;
-      return NativePromise;
-    },
-  },
-});
-
-export interface Wait extends CallSite {
-  promise: Promise<unknown>;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
-  consumed?: true;
-  isLeftByChoice?: true;
-  /** Whether a losing task may own this wait. No engine hook tells, so this follows which result led to which call. */
-  inLosingTask?: true;
-}
-
-let resolve: Wait["resolve"];
-let reject: Wait["reject"];
-// One executor for all, as every call comes through here and a closure costs as much as the promise.
-function capture(onValue: Wait["resolve"], onError: Wait["reject"]): void {
-  resolve = onValue;
-  reject = onError;
-}
+/** This one notes its promise. */
+const withResolvers = Promise.withResolvers.bind(Promise);
 
 export function openWait(label: string, stack = new NativeError().stack as string): Wait {
-  const promise = setPrototypeOf(new NativePromise(capture), WAIT_PROMISE);
-  const wait: Wait = { label, stack, promise, resolve, reject };
+  const wait = withResolvers() as Wait & { promise: { [PLACE]?: string } };
+  wait.label = label;
+  wait.stack = wait.promise[PLACE] = stack;
   if (current?.inLosingTask) wait.inLosingTask = true;
-  open.set(promise, wait);
+  open.set(wait.promise, wait);
   return wait;
 }
 
@@ -57,30 +42,47 @@ export function closeWait(wait: Wait): void {
 export const isWaiting = (): boolean => open.size > 0;
 
 /** Notes that a combinator has settled without needing the rest of `inputs`. */
-export function leaveBehind(inputs: Promise<unknown>[]): void {
-  let hasTasks = false;
+function leaveBehind(inputs: unknown[]): void {
+  if (open.size === 0) return;
+  const tasks = losingTasks.size;
   for (const input of inputs) {
     const wait = open.get(input);
     if (wait) wait.isLeftByChoice = true;
-    else {
+    else if (stateOf(input) === PromiseState.pending) {
       const forget = () => losingTasks.delete(input);
       losingTasks.add(input);
       after(input, forget, forget);
-      hasTasks = true;
     }
   }
-  if (!hasTasks) return;
+  if (losingTasks.size === tasks) return;
   open.forEach((wait) => {
-    wait.inLosingTask ||= wait.consumed;
+    wait.inLosingTask ||= !untaken.has(wait.promise);
   });
 }
 
-/** The waits that are still open although the script never chose to leave them. */
-export function abandonedWaits(): CallSite[] {
-  const sites: CallSite[] = [];
-  open.forEach(({ label, stack, consumed, isLeftByChoice, inLosingTask }) => {
-    if (isLeftByChoice || (consumed && inLosingTask && losingTasks.size > 0)) return;
-    sites[sites.length] = { label, stack };
+for (const name of ["all", "any", "race"] as const) {
+  const native = Promise[name] as () => unknown;
+  install(NativePromise, {
+    [name](iterable: unknown) {
+      const inputs: unknown[] = [];
+      const result = combine(native, this, iterable, inputs);
+      const leave = () => leaveBehind(inputs);
+      after(result, name === "all" ? undefined : leave, leave);
+      return noted(result);
+    },
   });
-  return sites;
+}
+
+/** The waits that are still open although no combinator left them, by place. */
+export function openCalls(): OpenCalls[] {
+  const groups: Record<string, OpenCalls> = create(null);
+  open.forEach(({ label, stack, promise, isLeftByChoice, inLosingTask }) => {
+    const isTaken = !untaken.has(promise);
+    if (isLeftByChoice || (isTaken && inLosingTask && losingTasks.size > 0)) return;
+    const isSpare = !isTaken && stack in awaitedPlaces;
+    const key = `${isSpare}${label}${stack}`;
+    groups[key] ??= { label, stack, isSpare, count: 0 };
+    groups[key].count++;
+  });
+  return valuesOf(groups);
 }

@@ -6,15 +6,12 @@ import { lent } from "./lent.ts";
 import type { Snapshot } from "./memory.ts";
 import type { Roots, Value } from "./quickjs.ts";
 
-export const SEARCH_METHODS = ["indexOf", "includes"] as const;
-export const GUEST_IMPORTS = ["send", "ask", "end", "arrivals"] as const satisfies (keyof GuestImports)[];
+export const GUEST_IMPORTS = ["send", "ask", "end", "stateOf", "resultOf"] as const satisfies (keyof GuestImports)[];
 export const LENT = Object.keys(lent) as (keyof Lent)[];
 /** The VM knows a native function by its place in this list. */
-export const NATIVES = [...SEARCH_METHODS, ...GUEST_IMPORTS, ...LENT];
+export const NATIVES = [...GUEST_IMPORTS, ...LENT];
 
 export interface Image extends Roots {
   snapshot: Snapshot;
   exports: Record<keyof GuestExports, Value>;
-  /** The engine's own methods, for the cases that the faster ones leave to it. */
-  searchMethods: Record<(typeof SEARCH_METHODS)[number], Value>;
 }

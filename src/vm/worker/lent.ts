@@ -35,9 +35,6 @@ function partsOf(url: URL): Record<string, string> {
   return { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash };
 }
 
-const sortedIndexes = ({ length }: ArrayLike<unknown>, compare: (a: number, b: number) => number): ArrayBuffer =>
-  new Uint32Array(length).map((_, index) => index).sort(compare).buffer;
-
 export const lent: Lent = {
   now: () => performance.now(),
   uuid: () => crypto.randomUUID(),
@@ -67,13 +64,6 @@ export const lent: Lent = {
       type === "Date" ? new Date(value as number) : type === "BigInt" ? BigInt(value as string) : String(value);
     if (!method.startsWith("toLocale")) throw new TypeError(`${method} is not a function`);
     return (target as unknown as Methods)[method]?.(locales, options);
-  },
-  orderOf(keys, direction) {
-    if (Array.isArray(keys))
-      return sortedIndexes(keys, (a, b) => direction * (keys[a] as string).localeCompare(keys[b] as string));
-    const numbers = new Float64Array(keys);
-    if (numbers.includes(Number.NaN)) return undefined;
-    return sortedIndexes(numbers, (a, b) => direction * ((numbers[a] as number) - (numbers[b] as number)));
   },
 };
 

@@ -1,90 +1,67 @@
 // The worker's end of the channel. It blocks rather than yields, because the VM may be on the stack.
-import { pack } from "../binary/pack.ts";
-import { type Packed, wrapBytes } from "../binary/packed.ts";
+import { receiveMessageOnPort, workerData } from "node:worker_threads";
 import { unpack } from "../binary/unpack.ts";
-import { ChannelEnd, type Frame } from "../channel.ts";
-import { ANSWER_ID, type Done, FrameId, type RunRequest } from "../protocol.ts";
+import {
+  type Done,
+  type Frame,
+  MAX_UNREAD,
+  RUN_ID,
+  Slot,
+  splitFrames,
+  type WorkerSetup,
+  weightOf,
+} from "../channel.ts";
+import { ANSWER_ID, type RunRequest } from "../protocol.ts";
 
 const YIELD_MS = 2;
 
-export class Mailbox {
-  readonly #channel: ChannelEnd;
-  /** Replies that came while the VM was waiting for an answer. */
-  readonly #early: Frame[] = [];
+const { port, slots } = workerData as WorkerSetup;
+const inbox: Frame<Uint8Array>[] = [];
 
-  constructor(memory: SharedArrayBuffer) {
-    this.#channel = new ChannelEnd(memory, "worker");
-  }
+export const isStopRequested = (): boolean => Atomics.load(slots, Slot.stop) !== 0;
 
-  get isStopRequested(): boolean {
-    return this.#channel.isStopRequested;
-  }
+/** Adds the host's next batch to the inbox, or waits for news of one. */
+function receive(waitMs: number, isStoppable: boolean): void {
+  const news = Atomics.load(slots, Slot.news);
+  const batch = receiveMessageOnPort(port);
+  if (batch) splitFrames(batch.message, inbox);
+  else if (!(isStoppable && isStopRequested())) Atomics.wait(slots, Slot.news, news, waitMs);
+}
 
-  get arrivals(): number {
-    return this.#channel.arrivals;
-  }
+/** Replies to a script that has ended may still come first. */
+export function nextScript(): RunRequest {
+  for (inbox.length = 0; inbox[0]?.id !== RUN_ID; receive(Infinity, false)) inbox.length = 0;
+  return unpack((inbox.shift() as Frame<Uint8Array>).value) as RunRequest;
+}
 
-  /** Replies to a script that has ended may still come first. */
-  nextScript(): RunRequest {
-    const channel = this.#channel;
-    this.#early.length = 0;
-    for (;;) {
-      const { news } = channel;
-      const frame = channel.read();
-      if (frame?.id === FrameId.run) return unpack(frame.bytes) as RunRequest;
-      if (!frame) channel.wait(news, Infinity, 0);
-    }
-  }
+export function nextReply(waitMs: number): Frame<Uint8Array> | undefined {
+  if (inbox.length === 0) receive(waitMs, true);
+  if (inbox.length === 0) receive(0, true);
+  return inbox.shift();
+}
 
-  /** Waits for room, so that the VM cannot outrun the host. */
-  #post(id: number, message: Packed): void {
-    const channel = this.#channel;
-    channel.write(id, 0, message);
-    while (channel.isBehind) {
-      const { news } = channel;
-      if (!channel.flush()) channel.wait(news, Infinity);
-    }
-  }
+/** Waits for the host to catch up, so that the VM cannot outrun it. */
+export function send(bytes: Uint8Array): void {
+  const message = bytes.slice().buffer;
+  for (let unread = Atomics.load(slots, Slot.unread); unread > MAX_UNREAD; unread = Atomics.load(slots, Slot.unread))
+    Atomics.wait(slots, Slot.unread, unread);
+  Atomics.add(slots, Slot.unread, weightOf(message));
+  port.postMessage(message, [message]);
+}
 
-  send(message: Uint8Array): void {
-    this.#post(FrameId.guestMessage, wrapBytes(message));
+/** Replies that come meanwhile stay in the inbox. */
+export function ask(bytes: Uint8Array): Uint8Array | undefined {
+  send(bytes);
+  for (; !isStopRequested(); receive(Infinity, true)) {
+    const index = inbox.findIndex(({ id }) => id === ANSWER_ID);
+    if (index >= 0) return inbox.splice(index, 1)[0]?.value;
   }
+  return undefined;
+}
 
-  /** Keeps the guest's last message for `finish`, so that the host is woken once for both. */
-  keepLast(message: Uint8Array): void {
-    this.#channel.write(FrameId.guestMessage, 0, wrapBytes(message.slice()));
-  }
-
-  /** Then lets the host go first, in case both threads are on one core. */
-  finish(done: Done): void {
-    const { news } = this.#channel;
-    this.#post(FrameId.done, pack(done));
-    this.#channel.wait(news, YIELD_MS, 0);
-  }
-
-  ask(message: Uint8Array): Uint8Array | undefined {
-    this.send(message);
-    for (;;) {
-      const frame = this.#receive(Infinity);
-      if (!frame || frame.id === ANSWER_ID) return frame?.bytes;
-      this.#early.push({ ...frame, bytes: frame.bytes.slice() });
-    }
-  }
-
-  nextReply(waitMs: number): Frame | undefined {
-    return this.#early.shift() ?? this.#receive(waitMs);
-  }
-
-  #receive(waitMs: number): Frame | undefined {
-    const channel = this.#channel;
-    for (let untilMs: number | undefined; ; ) {
-      const { news } = channel;
-      const frame = channel.read();
-      if (frame || channel.isStopRequested) return frame;
-      untilMs ??= performance.now() + waitMs;
-      const leftMs = untilMs - performance.now();
-      if (leftMs <= 0) return undefined;
-      channel.wait(news, leftMs);
-    }
-  }
+/** Then lets the host go first, in case both threads are on one core. */
+export function finish(done: Done): void {
+  const news = Atomics.load(slots, Slot.news);
+  port.postMessage(done, done.last ? [done.last] : []);
+  Atomics.wait(slots, Slot.news, news, YIELD_MS);
 }

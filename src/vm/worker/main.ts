@@ -1,57 +1,51 @@
 // A worker thread: one VM, which is reset to its image after every script.
 import { readFileSync } from "node:fs";
-import { parentPort, workerData } from "node:worker_threads";
+import { workerData } from "node:worker_threads";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
 import { unpack } from "../binary/unpack.ts";
-import { ENDED, type ReplyKind, type RunRequest } from "../protocol.ts";
-import type { WorkerSetup } from "../thread.ts";
+import type { WorkerSetup } from "../channel.ts";
+import type { ReplyKind, RunRequest } from "../protocol.ts";
 import type { Image } from "./image.ts";
 import { forgetScript } from "./lent.ts";
-import { Mailbox } from "./mailbox.ts";
+import * as mailbox from "./mailbox.ts";
 import { compileEngine } from "./quickjs.ts";
 import { Vm } from "./vm.ts";
 
-/** Replies and timers get a turn after this many promise jobs. */
-const JOBS_PER_POLL = 10_000;
-
-const setup = workerData as WorkerSetup;
-const mailbox = new Mailbox(setup.memory);
-let hasEnded = false;
+const { port, heapBytes, engine = compileEngine() } = workerData as WorkerSetup;
+/** The guest's last message. It goes with the worker's own, so that the host is woken once for both. */
+let last: ArrayBuffer | undefined;
 /** False while the guest is asked for its report, after the script has been stopped. */
 let isInterruptible = true;
-const isOver = (): boolean => hasEnded || mailbox.isStopRequested;
+const isOver = (): boolean => !!last || mailbox.isStopRequested();
 
-const engine = setup.engine ?? compileEngine();
-parentPort?.postMessage(engine);
+port.postMessage(engine);
 const image = unpack(readFileSync(new URL("./vm.image", import.meta.url))) as Image;
-const vm = await Vm.create(engine, image, setup.heapBytes, {
+const vm = await Vm.create(engine, image, heapBytes, {
   send(message) {
-    if (!hasEnded) mailbox.send(message);
+    if (!last) mailbox.send(message);
     return message.length;
   },
-  ask: (message) => (hasEnded ? undefined : mailbox.ask(message)),
+  ask: (message) => (last ? undefined : mailbox.ask(message)),
   end(message) {
-    if (!hasEnded) mailbox.keepLast(message);
-    hasEnded = true;
+    last ??= message.slice().buffer;
     return undefined;
   },
-  arrivals: () => mailbox.arrivals,
   shouldStop: () => isInterruptible && isOver(),
 });
 
 function run({ code, settings }: RunRequest): void {
-  hasEnded = false;
+  last = undefined;
   isInterruptible = true;
   vm.start(code, bytesOf(pack(settings)));
   while (!isOver()) {
-    const waitMs = vm.poll(JOBS_PER_POLL);
-    if (waitMs === ENDED || Number.isNaN(waitMs)) break;
-    const reply = mailbox.nextReply(waitMs);
-    if (reply && !isOver()) vm.settle(reply.id, reply.kind as ReplyKind, reply.bytes);
+    const waitMs = vm.poll();
+    if (isOver() || Number.isNaN(waitMs)) break;
+    const reply = waitMs < 0 ? undefined : mailbox.nextReply(waitMs);
+    if (reply && !isOver()) vm.settle(reply.id, reply.kind as ReplyKind, reply.value);
   }
   isInterruptible = false;
-  if (!hasEnded) vm.stop();
+  if (!last) vm.stop();
 }
 
 for (const { memory } = vm; ; ) {
@@ -64,7 +58,7 @@ for (const { memory } = vm; ; ) {
     if (memory.failures === 0) throw error;
     isBroken = true;
   }
-  mailbox.finish({ grownBytes: memory.grownBytes, heapWasFull: memory.failures > 0, isBroken });
+  mailbox.finish({ last, grownBytes: memory.grownBytes, heapWasFull: memory.failures > 0, isBroken });
   vm.reset();
   forgetScript();
 }

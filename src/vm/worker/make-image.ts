@@ -5,12 +5,12 @@ import { QuickJSFFI } from "@jitl/quickjs-wasmfile-release-sync/ffi";
 import { DEFAULT_LIMITS } from "../../base/limits.ts";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
-import { GUEST_IMPORTS, type Image, LENT, NATIVES, SEARCH_METHODS } from "./image.ts";
+import { GUEST_IMPORTS, type Image, LENT, NATIVES } from "./image.ts";
 import { EngineMemory, findCollectorThreshold, findRandomSeed } from "./memory.ts";
 import { compileEngine, instantiate, MAX_ARGUMENTS, QuickJs, type Value } from "./quickjs.ts";
 
-/** With the worker's 16 MiB stack, this makes endless recursion a catchable error about 6,000 calls deep. */
-const SCRIPT_STACK_BYTES = 2 ** 20;
+/** With the worker's 48 MiB stack, endless recursion is a catchable error after 15,000 calls, or 3,000 async ones. */
+const SCRIPT_STACK_BYTES = 2.5 * 2 ** 20;
 /** Too large for any gap in the heap, so the allocator takes it from the heap's end. */
 const PROBE_BYTES = 4 * 2 ** 20;
 
@@ -52,13 +52,10 @@ const exports = {
   errorFrom: get(guest, "errorFrom"),
 };
 
-const strings = js.evaluate("String.prototype", "guest");
-const searchMethods = { indexOf: get(strings, "indexOf"), includes: get(strings, "includes") };
-addNatives(strings, SEARCH_METHODS);
 ffi.QTS_RuntimeEnableInterruptHandler(runtime);
 
 const heapEnd = module._malloc(PROBE_BYTES);
 module._free(heapEnd);
 const snapshot = memory.snapshot(scratch, heapEnd, { collectorAt, seedAt });
-const image: Image = { runtime, context, scratch, exports, searchMethods, snapshot };
+const image: Image = { runtime, context, scratch, exports, snapshot };
 process.stdout.write(bytesOf(pack(image)));

@@ -3,37 +3,19 @@ import type { JSValueConstPointer } from "@jitl/quickjs-ffi-types";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
 import { unpack } from "../binary/unpack.ts";
-import type { GuestImports } from "../protocol.ts";
 import { errorInfo } from "../reply.ts";
 import { type Heap, NOT_PLAIN, VALUE_BYTES } from "./heap.ts";
-import { type Image, LENT, NATIVES, type SEARCH_METHODS } from "./image.ts";
+import { type Image, LENT, NATIVES } from "./image.ts";
 import { lent } from "./lent.ts";
 import type { Native, QuickJs, Value } from "./quickjs.ts";
-import { TextSearch } from "./text-search.ts";
 
 /** Takes a packed message. Gives a packed answer, a number or nothing. */
 type Messenger = (message: Uint8Array) => Uint8Array | number | undefined;
-export type GuestHost = Record<"send" | "ask" | "end", Messenger> & Pick<GuestImports, "arrivals">;
+export type GuestHost = Record<"send" | "ask" | "end", Messenger>;
 
 export function createNatives(js: QuickJs, heap: Heap, image: Image, host: GuestHost): Native[] {
-  const [no, yes] = [js.ffi.QTS_GetFalse(), js.ffi.QTS_GetTrue()];
-  const search = new TextSearch(heap);
   const toValue = (data: unknown): Value =>
     typeof data === "number" ? js.number(data) : js.decode(bytesOf(pack(data)));
-
-  function searcher(name: (typeof SEARCH_METHODS)[number]): Native {
-    const givesIndex = name === "indexOf";
-    return (self, count, args) => {
-      const index = search.indexOf(self, count, args);
-      if (index !== undefined) return givesIndex ? js.number(index) : js.copy(index < 0 ? no : yes);
-      const given = [args, args + VALUE_BYTES].slice(0, count) as JSValueConstPointer[];
-      return js.apply(
-        image.searchMethods[name],
-        given.map((value) => js.copy(value)),
-        self,
-      );
-    };
-  }
 
   function messenger(deliver: Messenger): Native {
     return (_self, _count, message) => {
@@ -63,12 +45,11 @@ export function createNatives(js: QuickJs, heap: Heap, image: Image, host: Guest
   }
 
   const byName: Record<string, Native> = {
-    indexOf: searcher("indexOf"),
-    includes: searcher("includes"),
     send: messenger(host.send),
     ask: messenger(host.ask),
     end: messenger(host.end),
-    arrivals: lender(host.arrivals),
+    stateOf: (_self, _count, promise) => js.number(js.ffi.QTS_PromiseState(js.context, promise)),
+    resultOf: (_self, _count, promise) => js.ffi.QTS_PromiseResult(js.context, promise),
     ...Object.fromEntries(LENT.map((name) => [name, lender(lent[name])])),
   };
   return NATIVES.map((name) => byName[name] as Native);

@@ -81,7 +81,7 @@ export class QuickJs {
   }
 
   /** Frees the arguments. */
-  apply(callee: Value, args: Value[], self = this.ffi.QTS_GetUndefined()): Value {
+  apply(callee: Value, args: Value[]): Value {
     // Growing the memory empties every view of it.
     if (this.#argumentList.length === 0)
       this.#argumentList = new Int32Array(this.#module.HEAPU8.buffer, this.#scratch, MAX_ARGUMENTS);
@@ -89,7 +89,7 @@ export class QuickJs {
     const result = this.ffi.QTS_Call(
       this.context,
       callee,
-      self,
+      this.ffi.QTS_GetUndefined(),
       args.length,
       this.#scratch as JSValueConstPointerPointer,
     );
@@ -135,10 +135,6 @@ export class QuickJs {
   /** What was thrown, if `value` is the mark of an exception, and otherwise 0. */
   exceptionOf(value: Value): Value {
     return this.ffi.QTS_ResolveException(this.context, value);
-  }
-
-  copy(value: JSValueConstPointer): Value {
-    return this.ffi.QTS_DupValuePointer(this.context, value);
   }
 
   free(value: Value): void {

@@ -7,6 +7,9 @@ import { EngineMemory } from "./memory.ts";
 import { createNatives, type GuestHost } from "./natives.ts";
 import { instantiate, QuickJs, type Value } from "./quickjs.ts";
 
+/** A script that has thrown is ended after at most this many more promise jobs. */
+const JOBS_PER_POLL = 10_000;
+
 export interface VmHost extends GuestHost {
   shouldStop(): boolean;
 }
@@ -48,11 +51,11 @@ export class Vm {
     this.#call("settle", [js.number(id), js.number(exception ? ReplyKind.tooLarge : kind), exception || value]);
   }
 
-  /** Runs at most `jobs` promise jobs, then lets the guest look at where things stand. */
-  poll(jobs: number): number {
+  /** Runs promise jobs, then lets the guest look at where things stand. */
+  poll(): number {
     const js = this.#js;
     const { runtime, scratch } = this.#image;
-    js.free(js.ffi.QTS_ExecutePendingJob(runtime, jobs, scratch as JSContextPointerPointer));
+    js.free(js.ffi.QTS_ExecutePendingJob(runtime, JOBS_PER_POLL, scratch as JSContextPointerPointer));
     return this.#call("poll", [js.number(js.ffi.QTS_IsJobPending(runtime))]);
   }
 

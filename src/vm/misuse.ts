@@ -1,0 +1,6 @@
+/** What a script did wrong in calling the guest. The host words the error that the script then gets. */
+export type Misuse =
+  | { what: "notData"; owner: string; type: string; path: string; number?: number }
+  | { what: "tooDeep" }
+  | { what: "key" | "delay" | "callback"; owner: string; given: string }
+  | { what: "noPayload"; label: string; failed: boolean; start: string };
