@@ -5,29 +5,14 @@ import { Writer } from "./writer.ts";
 const hasJsonForm = (value: unknown): boolean =>
   value !== undefined && typeof value !== "function" && typeof value !== "symbol";
 
-/** The keys of an object, and the number of each in the table of names. */
-interface Layout {
-  keys: string[];
-  numbers: number[];
-}
-
 type Fields = Record<string, unknown>;
-
-/** `for...in` makes no list of keys, which would cost as much as writing the row. */
-function fits(object: Fields, { keys }: Layout): boolean {
-  let index = 0;
-  for (const key in object) if (hasJsonForm(object[key]) && key !== keys[index++]) return false;
-  return index === keys.length;
-}
 
 class Packer {
   readonly #body = new Writer();
   readonly #names = new Map<string, number>();
-  /** The last layout at each depth. Rows of a list share theirs, which spares a lookup for every key. */
-  readonly #layouts: Layout[] = [];
 
   pack(value: unknown): Packed {
-    this.#value(value, 0);
+    this.#value(value);
     const body = this.#body.finish();
     const writer = new Writer();
     writer.tagged(FORMAT_VERSION, this.#names.size);
@@ -36,7 +21,7 @@ class Packer {
     return { parts: header.parts.concat(body.parts), size: header.size + body.size };
   }
 
-  #value(value: unknown, depth: number): void {
+  #value(value: unknown): void {
     const body = this.#body;
     if (typeof value === "string") {
       body.byte(Tag.string);
@@ -48,44 +33,33 @@ class Packer {
     else if (value === null) body.byte(Tag.null);
     else if (Array.isArray(value)) {
       body.tagged(Tag.array, value.length);
-      for (let index = 0; index < value.length; index++) this.#value(value[index], depth + 1);
-    } else if (typeof value === "object") this.#object(value as Fields, depth);
+      for (let index = 0; index < value.length; index++) this.#value(value[index]);
+    } else if (typeof value === "object") this.#object(value as Fields);
     else if (typeof value === "bigint") throw new TypeError("it holds a BigInt, which JSON cannot carry");
     else body.byte(Tag.undefined);
   }
 
-  #object(value: Fields, depth: number): void {
+  #object(value: Fields): void {
     const { toJSON, constructor: type } = value;
-    if (typeof toJSON === "function") this.#value(toJSON.call(value), depth);
-    else if (type === Object) this.#fields(value, depth);
+    if (typeof toJSON === "function") this.#value(toJSON.call(value));
+    else if (type === Object) this.#fields(value);
     else if (value instanceof ArrayBuffer) {
       this.#body.tagged(Tag.arrayBuffer, value.byteLength);
       this.#body.unsigned(FIXED_LENGTH);
       this.#body.bytes(new Uint8Array(value));
     } else if (value instanceof Map || value instanceof Set || value instanceof Promise) {
       throw new TypeError(`it holds a ${value[Symbol.toStringTag]}, which JSON cannot carry`);
-    } else this.#fields(value, depth);
+    } else this.#fields(value);
   }
 
-  #fields(object: Fields, depth: number): void {
-    const last = this.#layouts[depth];
-    const { keys, numbers } = last && fits(object, last) ? last : this.#newLayout(object, depth);
-    this.#body.tagged(Tag.object, keys.length);
-    let index = 0;
-    for (const key in object) {
-      if (key !== keys[index]) continue;
-      this.#body.unsigned(2 * (numbers[index++] as number));
-      this.#value(object[key], depth + 1);
-    }
-    if (index < keys.length) throw new TypeError("it changed while it was being read");
-  }
-
-  #newLayout(object: Fields, depth: number): Layout {
+  #fields(object: Fields): void {
     const names = this.#names;
     const keys = Object.keys(object).filter((key) => hasJsonForm(object[key]));
-    const layout = { keys, numbers: keys.map((key) => names.get(key) ?? names.set(key, names.size + 1).size) };
-    this.#layouts[depth] = layout;
-    return layout;
+    this.#body.tagged(Tag.object, keys.length);
+    for (const key of keys) {
+      this.#body.unsigned(2 * (names.get(key) ?? names.set(key, names.size + 1).size));
+      this.#value(object[key]);
+    }
   }
 }
 

@@ -1,24 +1,7 @@
 import { FORMAT_VERSION, Tag } from "./format.ts";
 
-const SHORT_STRING_CHARS = 32;
-/** Keys and names come again and again, and finding one here costs a fraction of decoding it. By a hash of their bytes. */
-const recent = new Array<string>(1024).fill("");
-
-function shortString(buffer: Buffer, start: number, end: number): string {
-  let hash = 0;
-  for (let at = start; at < end; at++) hash = (hash * 31 + (buffer[at] as number)) & (recent.length - 1);
-  const known = recent[hash] as string;
-  let at = start;
-  while (at < end && known.charCodeAt(at - start) === buffer[at]) at++;
-  if (at < end || known.length !== end - start) recent[hash] = buffer.toString("latin1", start, end);
-  return recent[hash] as string;
-}
-
-export function stringAt(buffer: Buffer, start: number, length: number, isWide: boolean): string {
-  if (isWide) return buffer.toString("utf16le", start, start + 2 * length);
-  const end = start + length;
-  return length <= SHORT_STRING_CHARS ? shortString(buffer, start, end) : buffer.toString("latin1", start, end);
-}
+export const stringAt = (buffer: Buffer, start: number, length: number, isWide: boolean): string =>
+  buffer.toString(isWide ? "utf16le" : "latin1", start, start + (isWide ? 2 * length : length));
 
 class Reader {
   readonly #buffer: Buffer;

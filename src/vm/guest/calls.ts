@@ -54,39 +54,32 @@ function sendQueued(): void {
   }
 }
 
-function submit(wait: Wait, request: Request): void {
-  calls[++made] = { wait, request, bytes: 0 };
+/** The call rejects if its arguments cannot leave the VM. */
+function submit(wait: Wait, requestOf: () => Request): Promise<unknown> {
+  try {
+    const request = requestOf();
+    request.id = ++made;
+    calls[made] = { wait, request, bytes: 0 };
+  } catch (error) {
+    cancelWait(wait);
+    wait.reject(error);
+  }
   sendQueued();
   if (made - sent === 1) reportAtEnd(reportUnsent);
-}
-
-function refuse(wait: Wait, error: unknown): void {
-  cancelWait(wait);
-  wait.reject(error);
+  return wait.promise;
 }
 
 export function callTool(name: string, label: string, stack: string | undefined, given: unknown[]): Promise<unknown> {
   if (++toolCalls > run.settings.calls) halt({ how: "tooManyCalls" });
   const wait = openWait(label, stack);
-  try {
-    // Further arguments go along as a list, which the host refuses with the tool's signature.
-    const args = toData(given[1] === undefined || isCallbackCall(given) ? given[0] : given, label);
-    submit(wait, { type: "tool", id: made + 1, name, args, stack: wait.stack });
-  } catch (error) {
-    refuse(wait, error);
-  }
-  return wait.promise;
+  // Further arguments go along as a list, which the host refuses with the tool's signature.
+  const args = given[1] === undefined || isCallbackCall(given) ? given[0] : given;
+  return submit(wait, () => ({ type: "tool", id: 0, name, args: toData(args, label), stack: wait.stack }));
 }
 
 export function callService(name: ServiceName, label: string, given: unknown[]): Promise<unknown> {
-  const wait = openWait(label);
-  try {
-    const args = toData(isCallbackCall(given) ? [given[0]] : given, label) as unknown[];
-    submit(wait, { type: "service", id: made + 1, name, args });
-  } catch (error) {
-    refuse(wait, error);
-  }
-  return wait.promise;
+  const args = isCallbackCall(given) ? [given[0]] : given;
+  return submit(openWait(label), () => ({ type: "service", id: 0, name, args: toData(args, label) as unknown[] }));
 }
 
 export function settle(id: number, kind: ReplyKind, value: unknown): void {

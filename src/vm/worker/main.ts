@@ -9,7 +9,8 @@ import type { ReplyKind, RunRequest } from "../protocol.ts";
 import type { Image } from "./image.ts";
 import { forgetScript } from "./lent.ts";
 import * as mailbox from "./mailbox.ts";
-import { compileEngine } from "./quickjs.ts";
+import { EngineMemory } from "./memory.ts";
+import { compileEngine, instantiate } from "./quickjs.ts";
 import { Vm } from "./vm.ts";
 
 const { port, heapBytes, engine = compileEngine() } = workerData as WorkerSetup;
@@ -21,7 +22,8 @@ const isOver = (): boolean => !!last || mailbox.isStopRequested();
 
 port.postMessage(engine);
 const image = unpack(readFileSync(new URL("./vm.image", import.meta.url))) as Image;
-const vm = await Vm.create(engine, image, heapBytes, {
+const memory = new EngineMemory(heapBytes);
+const vm = new Vm(await instantiate(engine, memory), memory, image, {
   send(message) {
     if (!last) mailbox.send(message);
     return message.length;
@@ -48,7 +50,7 @@ function run({ code, settings }: RunRequest): void {
   if (!last) vm.stop();
 }
 
-for (const { memory } = vm; ; ) {
+for (;;) {
   const request = mailbox.nextScript();
   let isBroken = false;
   try {

@@ -3,9 +3,9 @@ import type { JSContextPointerPointer, QuickJSEmscriptenModule } from "@jitl/qui
 import { type GuestExports, ReplyKind, SCRIPT_FILE } from "../protocol.ts";
 import { Heap } from "./heap.ts";
 import type { Image } from "./image.ts";
-import { EngineMemory } from "./memory.ts";
+import type { EngineMemory } from "./memory.ts";
 import { createNatives, type GuestHost } from "./natives.ts";
-import { instantiate, QuickJs, type Value } from "./quickjs.ts";
+import { QuickJs, type Value } from "./quickjs.ts";
 
 /** A script that has thrown is ended after at most this many more promise jobs. */
 const JOBS_PER_POLL = 10_000;
@@ -15,18 +15,13 @@ export interface VmHost extends GuestHost {
 }
 
 export class Vm {
-  readonly memory: EngineMemory;
+  readonly #memory: EngineMemory;
   readonly #js: QuickJs;
   readonly #image: Image;
 
-  static async create(engine: WebAssembly.Module, image: Image, heapBytes: number, host: VmHost): Promise<Vm> {
-    const memory = new EngineMemory(heapBytes);
-    return new Vm(await instantiate(engine, memory), memory, image, host);
-  }
-
-  private constructor(module: QuickJSEmscriptenModule, memory: EngineMemory, image: Image, host: VmHost) {
+  constructor(module: QuickJSEmscriptenModule, memory: EngineMemory, image: Image, host: VmHost) {
     const js = new QuickJs(module, memory, image);
-    this.memory = memory;
+    this.#memory = memory;
     this.#js = js;
     this.#image = image;
     js.connect(createNatives(js, new Heap(memory), image, host), host.shouldStop);
@@ -35,7 +30,7 @@ export class Vm {
 
   /** Leaves nothing of the last script. */
   reset(): void {
-    this.memory.restore(this.#image.snapshot);
+    this.#memory.restore(this.#image.snapshot);
   }
 
   start(code: string, settings: Uint8Array): void {
