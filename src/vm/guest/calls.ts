@@ -1,9 +1,16 @@
 // Calls to the host. Only a window of them is out at once, so a runaway script fills its own heap and not the host's.
-import { type ErrorInfo, type GuestMessage, ReplyKind, type Report, type ServiceName } from "../protocol.ts";
-import { arrivals, errorFrom, send } from "./host.ts";
+import {
+  type ErrorInfo,
+  type GuestMessage,
+  ReplyKind,
+  type Report,
+  type ResultFailure,
+  type ServiceName,
+} from "../protocol.ts";
+import { watchFailure } from "./failures.ts";
+import { errorFrom, send } from "./host.ts";
 import { create, install, isArray, setPrototypeOf } from "./intrinsics.ts";
 import { asMcpResult } from "./mcp-result.ts";
-import { raised } from "./rejections.ts";
 import { halt, reportAtEnd, run } from "./run.ts";
 import { asToolList } from "./tool-list.ts";
 import { toData } from "./values.ts";
@@ -14,14 +21,12 @@ type Request = GuestMessage & { type: "tool" | "service" };
 /** With the count in `settings.window`, this bounds what the host holds. One value can be the argument of every call. */
 const WINDOW_BYTES = 32 * 2 ** 20;
 
-/** A call whose reply has arrived leaves the window, so the host has work while a script is still making its calls. */
-const MAX_UNREAD_REPLIES = 1000;
-
 interface Call {
   wait: Wait;
   /** Until it is sent. */
   request: Request | undefined;
   bytes: number;
+  failure?: ResultFailure;
 }
 
 /** By id, until they are answered. */
@@ -34,15 +39,10 @@ let toolCalls = 0;
 
 /** `items.map(f)` passes `f` an index and the array too. */
 export const isCallbackCall = (args: unknown[]): boolean =>
-  args.length === 3 && typeof args[1] === "number" && isArray(args[2]);
-
-function hasRoom(): boolean {
-  const excess = sent - answered - run.settings.window;
-  return bytesOut < WINDOW_BYTES && (excess < 0 || (excess < MAX_UNREAD_REPLIES && excess < arrivals()));
-}
+  args.length === 3 && typeof args[1] === "number" && isArray(args[2]) && Object.is(args[2][args[1]], args[0]);
 
 function sendQueued(): void {
-  while (sent < made && hasRoom()) {
+  while (sent < made && sent - answered < run.settings.window && bytesOut < WINDOW_BYTES) {
     const call = calls[++sent] as Call;
     try {
       call.bytes = send(call.request as Request);
@@ -54,59 +54,58 @@ function sendQueued(): void {
   }
 }
 
-function submit(wait: Wait, request: Request): void {
-  calls[++made] = { wait, request, bytes: 0 };
+/** The call rejects if its arguments cannot leave the VM. */
+function submit(wait: Wait, requestOf: () => Request): Promise<unknown> {
+  try {
+    const request = requestOf();
+    request.id = ++made;
+    calls[made] = { wait, request, bytes: 0 };
+  } catch (error) {
+    cancelWait(wait);
+    wait.reject(error);
+  }
   sendQueued();
   if (made - sent === 1) reportAtEnd(reportUnsent);
-}
-
-function refuse(wait: Wait, error: unknown): void {
-  cancelWait(wait);
-  wait.reject(raised(error));
+  return wait.promise;
 }
 
 export function callTool(name: string, label: string, stack: string | undefined, given: unknown[]): Promise<unknown> {
   if (++toolCalls > run.settings.calls) halt({ how: "tooManyCalls" });
   const wait = openWait(label, stack);
-  try {
-    // Further arguments go along as a list, which the host refuses with the tool's signature.
-    const args = toData(given[1] === undefined || isCallbackCall(given) ? given[0] : given, label);
-    submit(wait, { type: "tool", id: made + 1, name, args, stack: wait.stack });
-  } catch (error) {
-    refuse(wait, error);
-  }
-  return wait.promise;
+  // Further arguments go along as a list, which the host refuses with the tool's signature.
+  const args = given[1] === undefined || isCallbackCall(given) ? given[0] : given;
+  return submit(wait, () => ({ type: "tool", id: 0, name, args: toData(args, label), stack: wait.stack }));
 }
 
 export function callService(name: ServiceName, label: string, given: unknown[]): Promise<unknown> {
-  const wait = openWait(label);
-  try {
-    const args = toData(isCallbackCall(given) ? [given[0]] : given, label) as unknown[];
-    submit(wait, { type: "service", id: made + 1, name, args });
-  } catch (error) {
-    refuse(wait, error);
-  }
-  return wait.promise;
+  const args = isCallbackCall(given) ? [given[0]] : given;
+  return submit(openWait(label), () => ({ type: "service", id: 0, name, args: toData(args, label) as unknown[] }));
 }
 
 export function settle(id: number, kind: ReplyKind, value: unknown): void {
-  const { wait, bytes } = calls[id] as Call;
+  const call = calls[id] as Call;
+  if (kind === ReplyKind.failure) {
+    call.failure = value as ResultFailure;
+    return;
+  }
+  const { wait, bytes, failure } = call;
   calls[id] = undefined;
   answered++;
   bytesOut -= bytes;
   closeWait(wait);
   if (kind === ReplyKind.value) wait.resolve(value);
-  else if (kind === ReplyKind.mcpResult) wait.resolve(asMcpResult(value as object, wait.label));
+  else if (kind === ReplyKind.mcpResult) wait.resolve(asMcpResult(value as object, wait));
   else if (kind === ReplyKind.toolList) wait.resolve(asToolList(value as []));
   else
     fail(wait, kind === ReplyKind.error ? (value as ErrorInfo) : { name: "InternalError", message: "out of memory" });
+  if (failure && kind !== ReplyKind.tooLarge) watchFailure(value as never, failure, wait.label);
   if (sent < made) sendQueued();
 }
 
 function fail({ stack, reject }: Wait, info: ErrorInfo): void {
   const error = errorFrom(info);
   install(error, { stack });
-  reject(raised(error));
+  reject(error);
 }
 
 function reportUnsent(report: Partial<Report>): void {
