@@ -4,6 +4,7 @@ import type { ExtensionApi } from "../api/extension.ts";
 import { Codemode } from "../extensions/codemode/extension.ts";
 import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
 import { piTools } from "./tools/index.ts";
+import { Undo } from "./undo/index.ts";
 import type { Kit } from "./view/kit.ts";
 import { renderers } from "./view/renderers.ts";
 import { statusReport } from "./view/status.ts";
@@ -40,9 +41,32 @@ function warmWhileStreaming(api: ExtensionAPI, codemode: Codemode): void {
   });
 }
 
+function addCommand(api: ExtensionAPI, codemode: Codemode, undo: Undo): void {
+  api.registerCommand(TOOL_NAME, {
+    description: "Show codemode's totals, settings and store, or undo the last script's changes to files",
+    getArgumentCompletions: (typed) =>
+      "undo".startsWith(typed) && typed !== "undo"
+        ? [{ value: "undo", label: "undo", description: "Put back the files that the last script changed" }]
+        : null,
+    async handler(args, context) {
+      const { sessionManager, ui } = context;
+      const action = args.trim().toLowerCase();
+      if (action === "undo") {
+        if (await undo.run(context, codemode.settings.limits)) codemode.noteOutsideEffect(sessionManager);
+      } else if (action) ui.notify("Use /codemode or /codemode undo, with nothing after it.", "warning");
+      else {
+        const store = (await codemode.runner()).storeSizes(sessionManager);
+        ui.notify(statusReport(sessionManager.getBranch(), codemode.settings, codemode.declaredTokens, store), "info");
+      }
+    },
+  });
+}
+
 export const piExtension = (kit: Kit) => (api: ExtensionAPI) => {
+  const undo = new Undo(api);
   const codemode = new Codemode(api as ExtensionApi, {
-    knowledge: piTools,
+    knowledge: undo.recording(piTools),
+    canUndo: true,
     modelsOf: (context) => (context as unknown as ExtensionContext).modelRegistry,
     defaults: { limits: { timeoutMs: Infinity } },
   });
@@ -53,13 +77,7 @@ export const piExtension = (kit: Kit) => (api: ExtensionAPI) => {
     constrainedSampling: { type: "grammar", variants: { openai_lark: SOURCE_GRAMMAR } },
     ...renderers(kit),
   });
-  api.registerCommand(TOOL_NAME, {
-    description: "Show codemode's totals, settings and store for this session",
-    async handler(_args, { sessionManager, ui }) {
-      const store = (await codemode.runner()).storeSizes(sessionManager);
-      ui.notify(statusReport(sessionManager.getBranch(), codemode.settings, codemode.declaredTokens, store), "info");
-    },
-  });
+  addCommand(api, codemode, undo);
   api.on("user_bash", (_event, { sessionManager }) => codemode.noteOutsideEffect(sessionManager));
   reportSettings(api, codemode);
   warmWhileStreaming(api, codemode);
