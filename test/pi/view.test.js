@@ -2,20 +2,23 @@
 import { stripVTControlCharacters } from "node:util";
 import { initTheme, ToolExecutionComponent } from "@earendil-works/pi-coding-agent";
 import { visibleWidth } from "@earendil-works/pi-tui";
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { echo, hang, range, tool } from "../../fixtures/tools.js";
 import { pi } from "../support/hosts.js";
 
 beforeEach(() => initTheme("dark"));
 
-function draw({ session, cwd }, code, result, { width = 70, expanded = false, isPartial = false } = {}) {
+function viewOf({ session, cwd }, code, result, { expanded = false, isPartial = false } = {}) {
   const definition = session.getToolDefinition("codemode");
   const view = new ToolExecutionComponent("codemode", "id", { code }, {}, definition, { requestRender() {} }, cwd);
   // As the session file gives it back.
   if (result) view.updateResult(JSON.parse(JSON.stringify(result)), isPartial);
   view.setExpanded(expanded);
-  return view.render(width);
+  return view;
 }
+
+const draw = (session, code, result, { width = 70, ...options } = {}) =>
+  viewOf(session, code, result, options).render(width);
 
 /** What a person reads, with every duration made the same. */
 const screen = (lines) =>
@@ -41,8 +44,10 @@ test("a success shows the script, a row for each call, the output and the totals
      4 return (await tools.bash({ command: "cat a.txt; exit 3" })).outp…
 
     ✓ edit a.txt +1 -1 1ms
-    ✓ write b.txt 5B 1ms
+    ✓ write b.txt +1 -0 1ms
     ✗ bash cat a.txt; exit 3 exit 3 1ms
+
+    Changed a.txt, b.txt · /codemode undo
 
     1
     two
@@ -51,7 +56,7 @@ test("a success shows the script, a row for each call, the output and the totals
   `);
 });
 
-test("expanded, it shows the diff of an edit, the size of a write and the exit code of a command", async () => {
+test("expanded, it shows the diffs of an edit and a write, and the exit code of a command", async () => {
   const session = await pi({ files });
   expect(
     screen(draw(session, EDITING, await session.run(EDITING), { expanded: true, width: 40 })),
@@ -69,13 +74,16 @@ test("expanded, it shows the diff of an edit, the size of a write and the exit c
       -1 one
       +1 1
        2 two
-    ✓ write b.txt 5B 1ms
+    ✓ write b.txt +1 -0 1ms
+      +1 hello
     ✗ bash cat a.txt; exit 3 exit 3 1ms
       1
       two
 
 
       Command exited with code 3
+
+    Changed a.txt, b.txt · /codemode undo
 
     1
     two
@@ -97,12 +105,11 @@ test("a failure marks its line and lists the effects that stand", async () => {
     ✓ create A 1ms
 
     TypeError: cannot read property 'x' of null
-    tools.create returned string
       at line 2: null.x;
     Calls with effects, which are not undone:
     - create {"title":"A"}: done
 
-    1 call · 1ms · 1 token from tools, 83 to the model"
+    1 call · 1ms · 1 token from tools, 75 to the model"
   `);
 });
 
@@ -126,12 +133,70 @@ test("a thousand calls fold into counts, with the running and the failed in view
         No such id
     ● hang
 
-    1,001 calls · running · 500 tokens from tools"
+    1,001 calls · running for 1ms · 500 tokens from tools"
   `);
   await session.abort();
   expect(screen(draw(session, code, await ended, { expanded: true }))).toMatch(
     /⊘ hang.*was aborted.*may have taken effect/s,
   );
+});
+
+test("a refactor that fails half-way lists the files that it changed, and how to get them back", async () => {
+  const session = await pi({ files: Object.fromEntries(range(40, (n) => [`src/m${n}.js`, `// ${n}\nold();\n`])) });
+  const code = `for (let n = 0; n < 40; n++) {
+  const path = n === 20 ? "gone.js" : \`src/m\${n}.js\`;
+  const source = await tools.read({ path }).catch(() => null);
+  await tools.write({ path, content: source.replace("old", "young") });
+}`;
+  const result = await session.run(code);
+  expect(/^Changed.*?\n\n/ms.exec(screen(draw(session, code, result)))[0].trim()).toMatchInlineSnapshot(`
+    "Changed 20 files +20 -20 · /codemode undo
+      src/m0.js +1 -1
+      src/m1.js +1 -1
+      src/m2.js +1 -1
+      src/m3.js +1 -1
+      src/m4.js +1 -1
+    ... (15 more files,  to expand)"
+  `);
+  const expanded = screen(draw(session, code, result, { expanded: true }));
+  expect(expanded).toContain("✓ write src/m19.js +1 -1 1ms\n   1 // 19\n  -2 old();\n  +2 young();");
+  expect(expanded).toContain("\n  src/m19.js +1 -1\n");
+});
+
+test("while a build runs, it shows its tail, the script's output so far and a clock that ticks", async () => {
+  const session = await pi();
+  const code = `text("building");\nawait tools.bash({ command: "seq 9; printf '1%%\\\\r2%%'; sleep 600" });`;
+  const live = Promise.withResolvers();
+  session.session.subscribe(({ partialResult }) => {
+    if (partialResult?.details?.calls?.[0]?.tail?.includes("2%")) live.resolve(partialResult);
+  });
+  session.run(code);
+  const partial = await live.promise;
+  const now = vi.spyOn(Date, "now").mockReturnValue(partial.details.progress.startedAt + 61_000);
+  onTestFinished(() => now.mockRestore());
+  const view = viewOf(session, code, partial, { isPartial: true });
+  expect(screen(view.render(70))).toMatchInlineSnapshot(`
+    "codemode
+     1 text("building");
+     2 await tools.bash({ command: "seq 9; printf '1%%\\\\r2%%'; sleep 60…
+
+    ● bash seq 9; printf '1%%\\r2%%'; sleep 600
+      6
+      7
+      8
+      9
+      2%
+
+    1 call · running for 1m 1ms · 0 tokens from tools"
+  `);
+  now.mockReturnValue(Date.now() + 1000);
+  expect(view.render(70).join()).toContain("running for 1m 2s");
+});
+
+test("a call that waits out a rate limit says for how long", async () => {
+  const row = { name: "mcp__github__search", args: "{}", status: "running", retryAt: Date.now() + 3_600_000 };
+  const lines = draw(await pi(), "1", { content: [], details: { calls: [row] } }, { isPartial: true });
+  expect(screen(lines)).toMatch(/● github\/search rate limit, again in (60|59)m/);
 });
 
 test("a script that is streaming in shows its end", async () => {

@@ -9,7 +9,9 @@ import {
   callsIn,
   type ToolTally,
 } from "../../extensions/codemode/details.ts";
-import { type Canvas, displayed, fit, moreLine, paragraph } from "./kit.ts";
+import { nameOf } from "../file-names.ts";
+import { lineCounts } from "./changes.ts";
+import { type Canvas, displayed, fit, lastLines, moreLine, paragraph, wholeSeconds } from "./kit.ts";
 
 const PREVIEW_ROWS = 8;
 const PREVIEW_TOOLS = 6;
@@ -40,10 +42,11 @@ function mainArgument(args: string): string {
   return main !== undefined ? String(main) : args === "{}" ? "" : args;
 }
 
-function factsOf({ bytes, exitCode, cost, durationMs, reused, lines }: CallRow, expanded: boolean): string {
+function factsOf(row: CallRow, { expanded, now }: Canvas): string {
+  const { bytes, exitCode, cost, durationMs, reused, lines, retryAt, status } = row;
+  if (status === "running" && retryAt) return `rate limit, again in ${wholeSeconds(retryAt - now)}`;
   const facts = [
-    lines && `+${lines.added} -${lines.removed}`,
-    bytes !== undefined && `${compact(bytes)}B`,
+    lines ? lineCounts(lines) : bytes !== undefined && `${compact(bytes)}B`,
     exitCode !== undefined && (exitCode !== 0 || expanded) && `exit ${exitCode}`,
     !!cost && dollars(cost),
     reused ? "reused" : durationMs !== undefined && duration(durationMs),
@@ -53,8 +56,8 @@ function factsOf({ bytes, exitCode, cost, durationMs, reused, lines }: CallRow, 
 
 function rowLines(canvas: Canvas, row: CallRow): string[] {
   const { theme, width, expanded, visibleWidth, truncateToWidth } = canvas;
-  const facts = factsOf(row, expanded);
-  const argument = oneLine(displayed(mainArgument(row.args ?? "")));
+  const facts = factsOf(row, canvas);
+  const argument = row.path ? nameOf(row.path, canvas.cwd) : oneLine(displayed(mainArgument(row.args ?? "")));
   const lead = `${mark(canvas, row.status)} ${theme.fg("toolTitle", shortName(row.name))}`;
   const room = Math.max(4, width - (facts ? facts.length + 1 : 0));
   const whole = argument ? `${lead} ${theme.fg("accent", argument)}` : lead;
@@ -64,11 +67,15 @@ function rowLines(canvas: Canvas, row: CallRow): string[] {
     truncateToWidth(wraps ? lead : whole, room, "…") + (facts ? ` ${theme.fg("dim", facts)}` : ""),
   );
   const error = row.error ?? "";
+  const tail = row.status === "running" ? lastLines(canvas, row.tail ?? "", "  ") : [];
   if (!expanded)
-    return error && !row.exitCode ? [line, fit(canvas, `  ${theme.fg("error", oneLine(displayed(error)))}`)] : [line];
+    return error && !row.exitCode
+      ? [line, fit(canvas, `  ${theme.fg("error", oneLine(displayed(error)))}`)]
+      : [line, ...tail];
   return [
     line,
     ...(wraps ? paragraph(canvas, argument, "accent", "  ") : []),
+    ...tail,
     ...(error ? paragraph(canvas, error, "error", "  ") : []),
     ...(row.diff
       ? canvas

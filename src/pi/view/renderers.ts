@@ -11,19 +11,23 @@ type Renderers = Required<Pick<ToolDefinition, "renderCall" | "renderResult">>;
 type RenderContext = Parameters<Renderers["renderCall"]>[2];
 
 export function renderers(kit: Kit): Renderers {
-  /** Pi draws every frame, and makes a new component for every change, so the lines are kept for each width. */
+  /**
+   * Pi draws every frame, and makes a new component for every change, so the lines are kept for each width.
+   * Those that tell the time are kept for a second: Pi's spinner brings the frames, so there is no timer to stop.
+   */
   function component(
     theme: Theme,
     context: RenderContext,
-    expanded: boolean,
+    { expanded, isPartial: ticks }: { expanded: boolean; isPartial?: boolean },
     draw: (canvas: Canvas) => string[],
   ): Component {
-    let drawn: { width: number; lines: string[] } | undefined;
+    let drawn: { width: number; now: number; lines: string[] } | undefined;
     return {
       render(width) {
-        if (drawn?.width !== width) {
+        const now = Date.now();
+        if (drawn?.width !== width || (ticks && now - drawn.now >= 1000)) {
           const expandHint = context.keyHint("app.tools.expand", "to expand");
-          drawn = { width, lines: draw({ ...kit, theme, width, expanded, expandHint }) };
+          drawn = { width, now, lines: draw({ ...kit, theme, cwd: context.cwd, width, now, expanded, expandHint }) };
         }
         return drawn.lines;
       },
@@ -38,7 +42,7 @@ export function renderers(kit: Kit): Renderers {
       const code = isObject(args) && typeof args.code === "string" ? args.code : "";
       const isStreaming = context.isPartial && !context.argsComplete && !context.executionStarted;
       // Pi asks for the call before the result and draws both afterwards, by when the failed line is known.
-      return component(theme, context, context.expanded, (canvas) =>
+      return component(theme, context, { expanded: context.expanded }, (canvas) =>
         scriptLines(canvas, { code, isStreaming, failedLine: context.state.failedLine }),
       );
     },
@@ -46,7 +50,7 @@ export function renderers(kit: Kit): Renderers {
       const details: Partial<CodemodeDetails> = isObject(given) ? given : {};
       const { isError, durationMs } = context;
       context.state.failedLine = details.failure?.line;
-      return component(theme, context, expanded, (canvas) =>
+      return component(theme, context, { expanded, isPartial }, (canvas) =>
         resultLines(canvas, { content, details, isPartial, isError, durationMs }),
       );
     },

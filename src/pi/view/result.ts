@@ -1,9 +1,10 @@
-// What a script did: its calls, its output, why it failed, and a footer of totals.
+// What a script did: its calls, the files it changed, its output, why it failed, and a footer of totals.
 import { textOf, textsOf } from "../../base/content.ts";
 import { compact, duration, head, plural } from "../../base/text.ts";
 import type { CodemodeDetails } from "../../extensions/codemode/details.ts";
 import { callLines, dollars, totalCalls } from "./calls.ts";
-import { type Canvas, moreLine, paragraph } from "./kit.ts";
+import { changeLines } from "./changes.ts";
+import { type Canvas, lastLines, moreLine, paragraph, wholeSeconds } from "./kit.ts";
 
 const PREVIEW_LINES = 5;
 const HEADER = /^Script (completed|failed)\nWall time [\d.]+ seconds\nOutput:\n$/;
@@ -38,12 +39,13 @@ function preview(canvas: Canvas, text: string, color: Parameters<typeof paragrap
 }
 
 function footer(canvas: Canvas, { details, durationMs, isPartial }: ResultState): string[] {
-  const { tokens, calls = [] } = details;
+  const { tokens, progress, calls = [] } = details;
   const total = totalCalls(details);
   const cost = details.cost ?? calls.reduce((sum, row) => sum + (row.cost ?? 0), 0);
+  const running = progress ? `running for ${wholeSeconds(canvas.now - progress.startedAt)}` : "running";
   const parts = [
     total > 0 && plural(total, "call"),
-    isPartial ? "running" : durationMs !== undefined && duration(durationMs),
+    isPartial ? running : durationMs !== undefined && duration(durationMs),
     cost > 0 && dollars(cost),
     tokens &&
       total > 0 &&
@@ -53,11 +55,12 @@ function footer(canvas: Canvas, { details, durationMs, isPartial }: ResultState)
 }
 
 export function resultLines(canvas: Canvas, state: ResultState): string[] {
-  const { failure, notes = [] } = state.details;
+  const { failure, progress, notes = [] } = state.details;
   const blocks = [
     callLines(canvas, state.details),
+    changeLines(canvas, state.details, state.isPartial),
     state.isPartial
-      ? []
+      ? lastLines(canvas, progress?.output ?? "")
       : preview(canvas, outputOf(state), state.isError && !failure ? "error" : "toolOutput", PREVIEW_LINES),
     notes.flatMap((note) => preview(canvas, note, "warning", 3)),
     failure ? [...preview(canvas, failure.text, "error", 6), ...preview(canvas, failure.calls, "warning", 6)] : [],
