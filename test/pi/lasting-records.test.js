@@ -32,7 +32,7 @@ test("results are reused after each restart, until the script succeeds and its f
   const lines = [1, 2, 3].map((n) => `text(await tools.send({ n: ${n} }));`);
   await (await start()).run(`${lines[0]} null.x`);
   await (await start()).run(resumed(`${lines[0]} ${lines[1]} null.x`));
-  expect(recordFiles().map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o600]);
+  expect(recordFiles().map((path) => statSync(path).mode & 0o777)).toEqual([0o600]);
   expect(await (await start()).run(resumed(lines.join("")))).toSucceedWith("sent 1 漢", "sent 3 漢", "Reused 2 calls");
   expect([send.calls.length, recordFiles()]).toEqual([3, []]);
 });

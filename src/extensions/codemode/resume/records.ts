@@ -97,16 +97,17 @@ export class Records {
 
   /** Keeps the records of a script that failed. The oldest ones make room. */
   noteFailure(script: Script, maxBytes: number): void {
+    script.isRunning = false;
+    // First, as it may hold entries that it took from those that go.
+    if (script.entries.size > 0) this.save(script);
+    else this.#files?.remove(script);
     let bytes = 0;
     for (const older of [...this.#failed].reverse()) {
       bytes += older.bytes;
       if (bytes > maxBytes || (older.entries.size === 0 && older.isComplete)) this.#forget(older);
     }
-    script.isRunning = false;
     this.#running.delete(script);
     this.#failed.add(script);
-    if (script.entries.size > 0) this.save(script);
-    else this.#files?.remove(script);
   }
 
   noteSuccess(script: Script, resumed: Script[]): void {
