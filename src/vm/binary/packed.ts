@@ -15,6 +15,8 @@ export interface Packed {
 
 export const sizeOf = (part: Part): number => ("text" in part ? part.text.length * (part.wide ? 2 : 1) : part.length);
 
+export const wrapBytes = (bytes: Uint8Array): Packed => ({ parts: [bytes], size: bytes.length });
+
 /** Returns where the copy ends. */
 export function copyPacked({ parts }: Packed, target: Buffer, start: number): number {
   let at = start;
