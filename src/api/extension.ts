@@ -38,6 +38,8 @@ export interface Fault {
   outcome: "unsent" | "refused" | "unknown";
   /** For a call that a rate limit turned away: the delay that was stated, or `null` when there was none. */
   retryAfterMs?: number | null;
+  /** What to say in place of the host's own text. */
+  message?: string;
 }
 
 /** For a tool to throw when it knows what became of its call. */

@@ -13,8 +13,13 @@ const MCP_TEXTS = {
     /^MCP (HTTP request failed with status (5\d\d|408)|server accepted request|.*(exceeds|dropped))|^(Invalid|Unsupported) MCP/,
 };
 
+/** A validation error ends by echoing the arguments, which the script already has. */
+const ECHO = /^(Validation failed[\s\S]*?)\n+Received arguments:/;
+
 export function faultIn(tool: ToolSpec, answer: CallOutcome): Fault | undefined {
-  const texts = isMcpTool(tool) ? MCP_TEXTS : COMMAND_TEXTS;
-  const [outcome] = Object.entries(texts).find(([, text]) => text.test(errorOf(answer))) ?? [];
+  const error = errorOf(answer);
+  if (answer.durationMs === undefined) return { outcome: "unsent", message: ECHO.exec(error)?.[1] };
+  const [outcome] =
+    Object.entries(isMcpTool(tool) ? MCP_TEXTS : COMMAND_TEXTS).find(([, text]) => text.test(error)) ?? [];
   return outcome ? ({ outcome } as Fault) : undefined;
 }

@@ -58,6 +58,7 @@ export class Sender {
       call.outcomeSoFar = outcomeOf(answer, fault, signal.aborted);
       const didNothing = call.outcomeSoFar === "refused" || typeof fault?.retryAfterMs !== "undefined";
       const delayMs = didNothing ? retryDelayOf(tool, answer, fault, tries) : undefined;
+      if (fault?.message) throw new Error(fault.message);
       if (delayMs === undefined) return answer;
       const server = serverOf(tool);
       if (Date.now() + delayMs > latestAt) {

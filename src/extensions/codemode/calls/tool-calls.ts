@@ -5,7 +5,7 @@ import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
 import { textOf } from "../../../base/content.ts";
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import type { Settings } from "../../../base/settings.ts";
-import { messageOf } from "../../../base/text.ts";
+import { clipMiddle, messageOf } from "../../../base/text.ts";
 import { fitArguments } from "../../../catalog/arguments.ts";
 import { signatureOf } from "../../../catalog/declarations.ts";
 import type { Directory } from "../../../catalog/directory.ts";
@@ -21,6 +21,7 @@ import { Sender, type SenderOptions } from "./sender.ts";
 
 /** How long a cancelled call with effects has to tell what became of it. One that still awaited approval never ran. */
 const CANCEL_GRACE_MS = 50;
+const FAILURE_CHARS = 500;
 
 export interface ToolCallsOptions extends SenderOptions {
   directory: Directory;
@@ -29,12 +30,12 @@ export interface ToolCallsOptions extends SenderOptions {
   shapes: SeenShapes;
 }
 
-/** The host's validation error ends by echoing the arguments, which the script already has. */
+/** Reading any of an MCP result's fields is a look at what a call with effects did. */
+const MCP_FIELDS = ["isError", "content", "structuredContent"];
+
 function withSignature(error: unknown, tool: ToolSpec): unknown {
-  const [problems = ""] = messageOf(error).split(/\n+Received arguments:/);
-  return problems.startsWith("Validation failed")
-    ? new TypeError(`${problems}\nCall it as ${signatureOf(tool)}`)
-    : error;
+  const message = messageOf(error);
+  return message.startsWith("Validation failed") ? new TypeError(`${message}\nCall it as ${signatureOf(tool)}`) : error;
 }
 
 export class ToolCalls {
@@ -130,7 +131,12 @@ export class ToolCalls {
     const { log, settings } = this.#options;
     const isMcpResult = isMcpTool(tool) && isObject(value);
     if (failure && isMcpResult && settings.rejectsErrorResults) throw new Error(textOf(value.content) || failure);
-    const reply = replyWith(value, isMcpResult ? ReplyKind.mcpResult : ReplyKind.value);
+    const fields = isMcpResult ? MCP_FIELDS : isObject(value) && Object.keys(value);
+    const mark =
+      failure && fields && hasEffects(tool)
+        ? { text: clipMiddle(failure, FAILURE_CHARS), fields, hasEffects: true }
+        : undefined;
+    const reply = replyWith(value, isMcpResult ? ReplyKind.mcpResult : ReplyKind.value, mark);
     log.returnedChars +=
       typeof value === "string" ? value.length : (isMcpResult && textOf(value.content).length) || reply.value.size;
     return reply;

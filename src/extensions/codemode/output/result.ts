@@ -66,6 +66,7 @@ export function resultOf(finished: Finished): ToolResult<CodemodeDetails> {
   const details = log.details();
   details.tokens = { returned: details.tokens?.returned ?? 0, shown: tokensIn(textOf(content).length) };
   if (layout.fullOutputPath) details.fullOutputPath = layout.fullOutputPath;
+  if (run.unseenFailures > 0) details.unseenFailures = run.unseenFailures;
   if (usage) details.cost = usage.cost.total;
   if (notes.length > 0) details.notes = notes;
   if (failure) details.failure = failure;

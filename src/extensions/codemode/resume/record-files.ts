@@ -6,7 +6,7 @@ import { isObject, tryParseJson } from "../../../base/json.ts";
 import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
 import { messageOf } from "../../../base/text.ts";
 import { FORMAT_VERSION } from "../../../vm/binary/format.ts";
-import { bytesOf, wrapBytes } from "../../../vm/binary/packed.ts";
+import { bytesOf } from "../../../vm/binary/packed.ts";
 import { type Entry, type Script, sizeOf } from "./entry.ts";
 
 const KIND = { name: "records", version: 1, bounds: { bytes: 512 * 2 ** 20, ageMs: 30 * DAY_MS } };
@@ -24,7 +24,7 @@ function lineOf(item: Entry | Script): string {
     const { turn, begunAt, isComplete, staleUpTo, staleReadsUpTo } = item;
     return JSON.stringify({ state: { turn, begunAt, isComplete, staleUpTo, staleReadsUpTo } });
   }
-  const reply = item.reply && { ...item.reply, value: (bytesOf(item.reply.value) as Buffer).toString("base64") };
+  const reply = item.reply && { ...item.reply, value: Buffer.from(bytesOf(item.reply.value)).toString("base64") };
   return JSON.stringify({ ...item, reply });
 }
 
@@ -40,7 +40,10 @@ function scriptIn(id: string, text: string): Script {
     if (isObject(line) && isObject(line.state)) Object.assign(state, line.state);
     else if (isObject(line) && typeof line.id === "string" && typeof line.key === "string") {
       const { reply } = line;
-      if (isObject(reply)) reply.value = wrapBytes(Buffer.from(String(reply.value), "base64"));
+      if (isObject(reply)) {
+        const bytes = Buffer.from(String(reply.value), "base64");
+        reply.value = { parts: [bytes], size: bytes.length };
+      }
       entries.set(line.id, line as unknown as Entry);
     } else isSound = false;
   }
