@@ -11,9 +11,10 @@ export {
   describeCalls,
   describeRequest,
 } from "./core/approval-request.ts";
+export type { CallOptions } from "./core/call-scope.ts";
 export { type Config, loadConfig } from "./core/config/config.ts";
 export { type CreateHostOptions, createHost } from "./core/create-host.ts";
-export { type CallOptions, type CallResult, Host, type HostOptions, type Offer } from "./core/host.ts";
+export { type CallResult, Host, type HostOptions, type Offer } from "./core/host.ts";
 export type { Answer, Asker, Question } from "./core/mcp/questions.ts";
 export type { ServerConfig } from "./core/mcp/server-config.ts";
 export { McpServers } from "./core/mcp/servers.ts";

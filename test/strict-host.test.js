@@ -90,12 +90,10 @@ test.each([
     const { listing } = server;
     await run(`await tools.moody.pid(); await tools.moody.${name}().catch(() => {})`, { approver: always("session") });
     await vi.waitUntil(() => server.listing !== listing, 10_000);
-    expect(await run(`text("grown" in tools.moody); await tools.moody.pid()`)).toFailWith(
-      "false",
-      "the call was not sent",
-    );
+    const script = `text("grown" in tools.moody); await tools.moody.pid()`;
+    expect(await run(script)).toFailWith("false", "the call was not sent");
     await offer();
-    expect(await run(`text("grown" in tools.moody); await tools.moody.pid()`)).toFailWith(hasGrown, "needs a grant");
+    expect(await run(script, { approver: always("refuse") })).toFailWith(hasGrown, "refused");
     expect(await run("await tools.moody.pid()", { approver: always("once") })).toSucceedWith();
   },
 );

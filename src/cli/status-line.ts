@@ -25,14 +25,14 @@ export class StatusLine {
   #isAsking = false;
 
   readonly say = (message: string): void => {
-    this.#clear();
+    this.clear();
     say(message);
   };
 
   readonly ask: Approver = async ({ gather, choices, signal }) => {
     const calls = await gather();
     const always = choices.includes("always") ? " [always] from now on," : "";
-    this.#clear();
+    this.clear();
     this.#isAsking = true;
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
     terminal.on("SIGINT", () => process.emit("SIGINT"));
@@ -53,7 +53,7 @@ export class StatusLine {
 
   stop(): void {
     clearInterval(this.#timer);
-    this.#clear();
+    this.clear();
   }
 
   #draw(): void {
@@ -66,7 +66,7 @@ export class StatusLine {
     this.#isShown = true;
   }
 
-  #clear(): void {
+  clear(): void {
     if (this.#isShown) process.stderr.write(CLEAR_LINE);
     this.#isShown = false;
   }

@@ -1,5 +1,6 @@
 // A client approves `codemode` as a whole, so each call inside a script is judged here.
 // Each script has one question open at a time, and no script waits for another's.
+import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf } from "../base/text.ts";
@@ -62,20 +63,21 @@ export class Approvals {
 
   /** Gives the reason why the call may not run, if there is one. */
   async judge(event: ToolCallEvent): Promise<string | undefined> {
-    const { tool, scope, approver } = event;
+    const { tool, scope, approver, signal } = event;
     if (!approver) return this.refusalOf(tool);
     const script = this.#scripts.get(scope) ?? { granted: new Set(), waiting: new Set(), inTurn: pLimit(1) };
     this.#scripts.set(scope, script);
     if (this.#covers(script, tool)) return undefined;
     const call: Waiting = { event };
     script.waiting.add(call);
-    event.onHeld?.(true);
-    await script.inTurn(async () => {
+    const judged = script.inTurn(async () => {
       if (this.#isOpen(script, call)) await this.#ask(script, call, approver);
       script.waiting.delete(call);
     });
-    event.signal.throwIfAborted();
-    event.onHeld?.(false);
+    // A call that is cancelled ends at once, whatever the approver does, so that its script knows that it never ran.
+    const cancelled = Promise.withResolvers<void>();
+    using _ = addAbortListener(signal, () => cancelled.reject(signal.reason));
+    await Promise.race([judged, cancelled.promise]);
     return call.verdict?.refusal;
   }
 

@@ -13,8 +13,8 @@ export interface LastingGrant {
 
 /** Tool names hold `_` where a server's own name has other punctuation. */
 export function toolPattern(pattern: string): (name: string) => boolean {
-  const matches = wildcardPattern(pattern.trim().replace(/[^\w*]/g, "_"));
-  return (name) => matches(name.replace(/\W/g, "_"));
+  const matches = wildcardPattern(pattern.trim().replace(/[^\p{ID_Continue}*]/gu, "_"));
+  return (name) => matches(name.replace(/\P{ID_Continue}/gu, "_"));
 }
 
 /** Each is a file that is read when it is needed, so processes lose none of each other's, and a removal holds at once. */

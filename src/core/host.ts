@@ -1,23 +1,15 @@
 // A small Pi-style host for one session. It has no model: whoever embeds it sends the loadout and makes the calls.
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
-import type {
-  CallOutcome,
-  ExtensionApi,
-  Handler,
-  HostEvents,
-  Loadout,
-  OnUpdate,
-  ToolResult,
-} from "../api/extension.ts";
+import type { ExtensionApi, Handler, HostEvents, Loadout, ToolResult } from "../api/extension.ts";
 import type { Namespace, PendingNamespace } from "../api/tool.ts";
-import type { Approver } from "./approval-request.ts";
 import type { Approvals } from "./approvals.ts";
+import { type CallOptions, CallScope } from "./call-scope.ts";
 import { CapturedTools } from "./captured-tools.ts";
-import type { Asker } from "./mcp/questions.ts";
-import { NestedCallRecorder, type NestedCalls } from "./nested-tool-calls.ts";
-import { type Hooks, notRun, runToolCall } from "./pipeline.ts";
-import { exposureOf, type HostContext, type HostTool, Registry, Snapshot } from "./registry.ts";
+import { type Configuration, type Handlers, noHandlers, type OwnHandlers } from "./handlers.ts";
+import type { NestedCalls } from "./nested-tool-calls.ts";
+import { notRun } from "./pipeline.ts";
+import { exposureOf, type HostTool, Registry, Snapshot } from "./registry.ts";
 import type { Session } from "./session-log.ts";
 import { Told } from "./told.ts";
 
@@ -33,21 +25,6 @@ export interface HostOptions {
   holdsCatalog?: boolean;
   /** Judges each call before any hook sees it. */
   approvals?: Approvals;
-}
-
-/** What can change while a host lives. */
-export interface Configuration extends Pick<HostOptions, "settings"> {
-  allow?: readonly string[];
-}
-
-export interface CallOptions {
-  id?: string;
-  signal?: AbortSignal;
-  /** Gets the partial results of the call, and of the calls inside it, each with its tool's name. */
-  onUpdate?(partial: ToolResult, toolName: string): void;
-  approver?: Approver;
-  /** Gets the questions that a server asks during the call. */
-  ask?: Asker;
 }
 
 export interface CallResult extends ToolResult {
@@ -70,38 +47,10 @@ export interface PromptOptions {
   context?: readonly string[];
 }
 
-type Handlers = { [Name in keyof HostEvents]: Handler<Name>[] } & OwnHandlers;
-
-interface OwnHandlers extends Hooks {
-  configure: ((changes: Configuration) => void)[];
-}
-
-/** What the calls under one call of the model share. */
-interface Scope extends CallOptions {
-  tools: CapturedTools;
-  recorder: NestedCallRecorder;
-}
-
-interface Call {
-  id: string;
-  signal: AbortSignal;
-  parentId?: string;
-  holdsTurn?: boolean;
-  onUpdate?: OnUpdate;
-  onHeld?(isHeld: boolean): void;
-}
-
 export class Host implements ExtensionApi {
   readonly registry = new Registry();
   #options: HostOptions;
-  readonly #handlers: Handlers = {
-    before_agent_start: [],
-    tool_execution_end: [],
-    session_shutdown: [],
-    tool_call: [],
-    tool_result: [],
-    configure: [],
-  };
+  readonly #handlers = noHandlers();
   readonly #sequential = pLimit(1);
   readonly #told: Told;
   #held: Snapshot | undefined;
@@ -119,8 +68,8 @@ export class Host implements ExtensionApi {
     return this.#held ?? this.registry.snapshot;
   }
 
-  get #promptHandlers(): Handlers["before_agent_start"] {
-    return [...this.#handlers.before_agent_start, ...(this.#shared ? this.#shared.#promptHandlers : [])];
+  get #sharedHandlers(): Partial<Handlers> {
+    return this.#shared ? this.#shared.#handlers : {};
   }
 
   on<Name extends keyof HostEvents>(name: Name, handler: Handler<Name>): void;
@@ -186,7 +135,7 @@ export class Host implements ExtensionApi {
   async #offer(prompt: string | undefined, { context }: PromptOptions): Promise<Offer> {
     const sections: Record<string, string> = {};
     const briefings: string[] = [];
-    for (const handler of this.#promptHandlers) {
+    for (const handler of this.#handlers.before_agent_start.concat(this.#sharedHandlers.before_agent_start ?? [])) {
       const answer = await handler({ prompt, systemPromptOptions: { sections } }, this.#told.contextOf(context));
       if (answer?.message) briefings.push(this.#told.record(answer.message));
     }
@@ -214,15 +163,17 @@ export class Host implements ExtensionApi {
   /** Runs a call that the model made. A tool's failure is a result with `isError`. */
   async callTool(name: string, args: unknown, options: CallOptions = {}): Promise<CallResult> {
     const { id = randomUUID().slice(-12), signal = new AbortController().signal } = options;
-    const { session, keepsHistory = true } = this.#options;
-    const scope: Scope = {
-      ...options,
-      tools: new CapturedTools(this.registry, this.#tools),
-      recorder: new NestedCallRecorder(),
-    };
+    const { cwd = process.cwd(), session, keepsHistory = true, approvals } = this.#options;
+    const handlers = this.#handlers;
+    for (const handler of handlers.before_call.concat(this.#sharedHandlers.before_call ?? [])) {
+      const preparing = handler({ args, signal });
+      if (preparing) await preparing;
+    }
+    const tools = new CapturedTools(this.registry, this.#tools);
+    const scope = new CallScope({ cwd, session, tools, handlers, approvals, inTurn: this.#sequential }, options);
     const tool = this.#tools.declared.find((each) => each.name === name);
     const { result, isError } = tool
-      ? await this.#run(scope, tool, args, { id, signal })
+      ? await scope.run(tool, args, { id, signal })
       : notRun(id, this.#explainMissing(name));
     const outcome = { ...result, isError, nestedCalls: scope.recorder.snapshot() };
     const data = keepsHistory ? { id, name, arguments: args, result: outcome } : { id, name };
@@ -242,58 +193,5 @@ export class Host implements ExtensionApi {
   #explainMissing(name: string): string {
     const advice = this.#tools.declared.map((tool) => tool.directCallError?.(name, this.#loadout())).find(Boolean);
     return advice ?? `There is no tool ${name}`;
-  }
-
-  async #run(scope: Scope, tool: HostTool, args: unknown, call: Call): Promise<CallOutcome> {
-    const { id, signal, parentId, onHeld } = call;
-    const { approver } = scope;
-    // A call under a sequential one must not wait for its own parent.
-    const needsTurn = tool.executionMode === "sequential" && !call.holdsTurn;
-    const context = this.#contextOf(scope, id, signal, needsTurn || !!call.holdsTurn);
-    const onUpdate =
-      (scope.onUpdate || call.onUpdate) &&
-      ((partial: ToolResult) => {
-        call.onUpdate?.(partial);
-        scope.onUpdate?.(partial, tool.name);
-      });
-    const run = () =>
-      runToolCall(
-        { toolCallId: id, parentToolCallId: parentId, tool, args, signal, approver, scope, onHeld, onUpdate, context },
-        this.#handlers,
-      );
-    const outcome = await (needsTurn ? this.#sequential(run) : run());
-    const end = { toolCallId: id, toolName: tool.name, parentToolCallId: parentId, durationMs: outcome.durationMs };
-    for (const handler of this.#handlers.tool_execution_end)
-      await handler(end, { sessionManager: this.#options.session });
-    return outcome;
-  }
-
-  #contextOf(scope: Scope, parentId: string, parentSignal: AbortSignal, holdsTurn: boolean): HostContext {
-    const { approvals } = this.#options;
-    let calls = 0;
-    return {
-      cwd: this.#options.cwd ?? process.cwd(),
-      sessionManager: this.#options.session,
-      get tools() {
-        return scope.tools.all;
-      },
-      ask: scope.ask,
-      refusalOf:
-        !approvals || approvals.allowsAll || scope.approver
-          ? undefined
-          : (name) => {
-              const tool = scope.tools.find(name);
-              return tool && approvals.refusalOf(tool);
-            },
-      executeTool: (name, args, { signal = parentSignal, ...listeners } = {}) => {
-        const id = `${parentId}/${++calls}`;
-        const tool = scope.tools.find(name);
-        return scope.recorder.record(id, name, args, async () =>
-          tool
-            ? this.#run(scope, tool, args, { ...listeners, id, signal, parentId, holdsTurn })
-            : notRun(id, `There is no tool ${name}`),
-        );
-      },
-    };
   }
 }

@@ -18,8 +18,6 @@ export interface ToolCallEvent {
   approver?: Approver;
   /** The same object for all the calls under one call of the model. */
   scope: object;
-  /** For a hook that makes the call wait: tells the caller that it has not been sent, and then that it may be. */
-  onHeld?(isHeld: boolean): void;
 }
 
 export interface ToolResultEvent extends ToolCallEvent, ToolResult {}
@@ -91,6 +89,10 @@ export async function runToolCall(call: PipelineCall, hooks: Hooks): Promise<Cal
   };
   const ran = await (async () => tool.execute(id, event.input, signal, onUpdate, context))().catch(asResult);
   const durationMs = Math.round(performance.now() - startedAt);
-  const result = await review(event, ran, hooks).catch(asResult);
+  const result = await review(event, ran, hooks).catch((error) => {
+    // The tool's own word on how it went is lost, and a call that worked must not pass for one that was refused.
+    if (!ran.isError) fault = { outcome: "unknown" };
+    return errorResult(messageOf(error));
+  });
   return { toolCall: { id }, result, isError: result.isError === true, durationMs, fault };
 }

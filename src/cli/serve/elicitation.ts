@@ -11,7 +11,7 @@ import {
 import { textBlock } from "../../base/content.ts";
 import { MAX_TIMER_MS } from "../../base/limits.ts";
 import { type ApprovalRequest, type Approver, type Decision, describeRequest } from "../../core/approval-request.ts";
-import type { CallOptions } from "../../core/host.ts";
+import type { CallOptions } from "../../core/call-scope.ts";
 
 /** How long a call is kept for a client that was asked and has not come back. */
 const PARKED_MS = 30 * 60_000;
