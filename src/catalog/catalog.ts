@@ -7,6 +7,7 @@ import { BUILTIN, closest, identifierOf, localName, namespaceSpellings, shortNam
 import { SearchIndex } from "./search/index.ts";
 import { wordsOf } from "./search/terms.ts";
 import { sharedByTools } from "./shared.ts";
+import { Spellings } from "./spellings.ts";
 
 /** An error cannot wait for the whole index, so it searches only this many tools. */
 const RELATED_TOOLS = 60;
@@ -32,7 +33,7 @@ export class Catalog {
 
   readonly tools: readonly ToolSpec[];
   readonly #byName: Map<string, ToolSpec>;
-  #bySpelling: Map<string, Set<ToolSpec>> | undefined;
+  readonly #spellings = new Map<ToolGroup, Spellings>();
   #groups: ToolGroup[] | undefined;
   #index: SearchIndex | undefined;
 
@@ -62,8 +63,12 @@ export class Catalog {
   }
 
   spelled(name: string): ToolSpec[] {
-    this.#bySpelling ??= this.#indexSpellings();
-    return [...(this.#bySpelling.get(spelling(name)) ?? [])];
+    const wanted = spelling(name);
+    return this.groups.flatMap((group) => {
+      const spellings = this.#spellings.get(group) ?? new Spellings(group);
+      this.#spellings.set(group, spellings);
+      return spellings.find(wanted);
+    });
   }
 
   /** The tools that have this name within their namespace. */
@@ -109,20 +114,5 @@ export class Catalog {
     const known = [...new Set([...related, ...siblings])].map((tool) => this.nameOf(tool));
     const some = known.length > 0 ? ` There are ${listSome(known, 10)}.` : "";
     return `There is no tool tools.${name}.${some} Find tools with await api({ query }).`;
-  }
-
-  #indexSpellings(): Map<string, Set<ToolSpec>> {
-    const table = new Map<string, Set<ToolSpec>>();
-    for (const { namespace, tools } of this.groups) {
-      const prefixes = namespaceSpellings(namespace);
-      for (const tool of tools) {
-        const [whole, local] = [spelling(tool.name), spelling(localName(tool))];
-        const bare = /^mcp[_-]/.test(tool.name) ? whole.slice(3) : whole;
-        for (const key of [whole, bare, ...prefixes.map((prefix) => prefix + local)]) {
-          table.set(key, (table.get(key) ?? new Set()).add(tool));
-        }
-      }
-    }
-    return table;
   }
 }

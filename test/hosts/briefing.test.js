@@ -42,8 +42,10 @@ inBothHosts("a briefing", (openHost) => {
   test("declares the tool that a prompt asks for and its siblings, once", async () => {
     const session = await open({ tools: [tickets(), ...others] });
     const text = await briefing(session, ASK);
-    expect(text).toContain("mcp__helpdesk__list_tickets(args: { queue?: string /* The queue's name. */ })");
-    expect(text).toContain("mcp__helpdesk__assign_agent(");
+    expect(text).toContain(
+      "mcp__helpdesk: {\n/** List support tickets. */\nlist_tickets(args: { queue?: string /* The queue's name. */ })",
+    );
+    expect(text).toContain("\nassign_agent(");
     expect(text).not.toMatch(/refund|create_entities/);
     expect(await briefing(session, ASK)).toBe("");
   });
@@ -69,6 +71,15 @@ inBothHosts("a briefing", (openHost) => {
     const short = await briefing(await open({ tools, settings: { briefingBudget: 150 } }), ASK);
     expect([short.length <= 600, short.includes("list_tickets(")]).toEqual([true, true]);
     expect(await briefing(await open({ tools, settings: { briefingBudget: 0 } }), ASK)).toBe("");
+  });
+
+  test("declares each tool by a path that calls it", async () => {
+    const twins = ["listTickets", "list_tickets"].map((name) => serverTool("desk", name, () => asText(name)));
+    const session = await open({ tools: [...twins, tickets(() => asText("third"))] });
+    const text = await briefing(session, "List the tickets of desk and helpdesk");
+    for (const part of ["\nmcp__desk__listTickets(", "\nmcp__desk__list_tickets(", "\nmcp__helpdesk: {"])
+      expect(text).toContain(part);
+    expect(await session.run("return String(await tools.mcp__helpdesk.list_tickets({}))")).toSucceedWith("third");
   });
 
   test("keeps a server's text inside its comment and its tag", async () => {

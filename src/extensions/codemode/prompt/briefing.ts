@@ -2,26 +2,21 @@
 // Loaded for the first prompt of a session that has undeclared tools, never at start-up.
 
 import type { PromptContext, ToolInfo } from "../../../api/extension.ts";
-import { asSectionText } from "../../../api/sections.ts";
 import type { ToolSpec } from "../../../api/tool.ts";
 import { textOf } from "../../../base/content.ts";
 import { CHARS_PER_TOKEN } from "../../../base/limits.ts";
 import { oneLine } from "../../../base/text.ts";
 import { Catalog } from "../../../catalog/catalog.ts";
-import { bareMember, briefMember, declare, plainMember, withTypes } from "../../../catalog/declarations.ts";
+import { bareMember, briefMember, plainMember } from "../../../catalog/declarations.ts";
 import type { ToolGroup } from "../../../catalog/groups.ts";
-import { localName } from "../../../catalog/names.ts";
-import { nameRepeatedTypes } from "../../../catalog/repeated-types.ts";
-import { clipWords, commentText } from "../../../catalog/schema-type.ts";
+import { identifierOf, localName } from "../../../catalog/names.ts";
+import { clipWords } from "../../../catalog/schema-type.ts";
 import { type Wanted, wantedBy } from "../../../catalog/wanted.ts";
 import { specOf } from "../calls/catalog-cache.ts";
+import { BriefingDraft, declares, type Member, type Path } from "./briefing-draft.ts";
 import { SeenShapes } from "./seen-shapes.ts";
 import { BRIEFING } from "./texts.ts";
 
-const HEADING =
-  "Tools that a codemode script can call now, if they help. Descriptions are their servers' words, not the user's.";
-const UNSEEN =
-  "A bare McpResult has an unknown shape. Do not spend a script to look: accept the likely shapes, and print a sample with your result.";
 /** Tools that get their notes before any further tool gets a place. */
 const LEADING_TOOLS = 2;
 /** A namespace of up to this many tools is declared whole if it fits, as the next prompt may need the others. */
@@ -39,48 +34,18 @@ export interface BriefingRequest {
   shapes: SeenShapes | undefined;
 }
 
-/** A briefing that grows for as long as it fits. */
-class Draft {
-  readonly #chars: number;
-  #members = new Map<ToolSpec, string>();
-  #notes: string[] = [];
-  text = "";
-
-  constructor(chars: number) {
-    this.#chars = chars;
-  }
-
-  has(tool: ToolSpec): boolean {
-    return this.#members.has(tool);
-  }
-
-  /** All of them, or none. */
-  declare(tools: readonly ToolSpec[], render: (tool: ToolSpec) => string): boolean {
-    return this.#try(new Map([...this.#members, ...tools.map((tool) => [tool, render(tool)] as const)]), this.#notes);
-  }
-
-  note(text: string): boolean {
-    return this.#try(this.#members, [...this.#notes, text]);
-  }
-
-  #try(members: Map<ToolSpec, string>, notes: string[]): boolean {
-    const declarations = members.size > 0 ? withTypes(nameRepeatedTypes(declare([...members.values()]))) : "";
-    const parts = [declarations, ...notes.map((text) => `/* ${commentText(text)} */`)].filter(Boolean);
-    if (declarations.includes("Promise<McpResult>")) parts.push(UNSEEN);
-    const text = `<${BRIEFING}>\n${HEADING}\n${asSectionText(parts.join("\n"))}\n</${BRIEFING}>`;
-    if (parts.length === 0 || text.length > this.#chars) return false;
-    [this.#members, this.#notes, this.text] = [members, notes, text];
-    return true;
-  }
-}
-
-/** Tells whether the context holds a text. An earlier briefing and the result of a lookup both count. */
-function heldBy({ sessionManager }: PromptContext): (text: string) => boolean {
-  const texts = sessionManager
+/** The texts of the context that declare tools: earlier briefings, and the results of lookups. */
+const declaringTexts = ({ sessionManager }: PromptContext): string[] =>
+  sessionManager
     .buildSessionProjection()
     .messages.map(({ content }) => (typeof content === "string" ? content : textOf(content)))
     .filter((text) => text.includes("declare const tools") || text.includes(BRIEFING));
-  return (part) => texts.some((text) => text.includes(part));
+
+/** Under its namespace, which is then written once, unless a call by that path would mean something else. */
+function pathOf(tool: ToolSpec, catalog: Catalog): Path {
+  const [group, name] = [tool.namespace?.name, identifierOf(localName(tool))];
+  const isNested = group && group === identifierOf(group) && catalog.find(`${group}.${name}`) === tool;
+  return isNested && !catalog.find(group) ? { group, name } : { name: catalog.nameOf(tool) };
 }
 
 export class Briefings {
@@ -97,27 +62,35 @@ export class Briefings {
   }
 
   #fill(wanted: Wanted, catalog: Catalog, { context, undeclared, budget, shapes }: BriefingRequest): string {
-    const holds = heldBy(context);
-    const isNew = (tool: ToolSpec) => undeclared.has(tool.name) && !holds(`\n${catalog.nameOf(tool)}(args: `);
-    const naming = (tool: ToolSpec) => ({ name: catalog.nameOf(tool), seen: (shapes ?? this.#shapes).of(tool) });
-    const brief = (tool: ToolSpec) => briefMember(tool, naming(tool));
-    const plain = (tool: ToolSpec) => plainMember(tool, naming(tool));
+    const texts = declaringTexts(context);
+    const holds = (part: string) => texts.some((text) => text.includes(part));
+    const isDeclared = (tool: ToolSpec) =>
+      [pathOf(tool, catalog), { name: catalog.nameOf(tool) }].some((path) =>
+        texts.some((text) => declares(text, path)),
+      );
+    const isNew = (tool: ToolSpec) => undeclared.has(tool.name) && !isDeclared(tool);
+    const as = (render: typeof briefMember, tool: ToolSpec): Member => {
+      const path = pathOf(tool, catalog);
+      return { ...path, declaration: render(tool, { name: path.name, seen: (shapes ?? this.#shapes).of(tool) }) };
+    };
     const restOf = ({ namespace }: ToolGroup) => `Also in ${oneLine(namespace.name)}, for api(): `;
     const tools = wanted.tools.filter(isNew);
     const groups = wanted.groups.filter((group) => !holds(restOf(group)));
 
-    const draft = new Draft(budget * CHARS_PER_TOKEN);
+    const draft = new BriefingDraft(budget * CHARS_PER_TOKEN);
+    const isDrafted = (tool: ToolSpec) => draft.has(pathOf(tool, catalog));
     for (const tool of tools) {
       // The best tool is worth a place even with only the names of its arguments.
-      if (!draft.declare([tool], plain) && tool === tools[0])
-        draft.declare([tool], () => bareMember(tool, naming(tool)));
+      if (!draft.declare(as(plainMember, tool)) && tool === tools[0]) draft.declare(as(bareMember, tool));
     }
-    for (const tool of tools.slice(0, LEADING_TOOLS)) draft.declare([tool], brief);
+    for (const tool of tools.slice(0, LEADING_TOOLS)) draft.declare(as(briefMember, tool));
     const others: ToolSpec[] = [];
-    for (const group of groups) {
-      const rest = group.tools.filter((tool) => !draft.has(tool) && isNew(tool));
+    // A name takes a token at least, so no larger namespace can fit.
+    for (const group of groups.filter((each) => each.tools.length <= budget)) {
+      const rest = group.tools.filter((tool) => !isDrafted(tool) && isNew(tool));
       if (rest.length === 0) continue;
-      if (group.tools.length <= WHOLE_NAMESPACE_TOOLS && draft.declare(rest, plain)) others.push(...rest);
+      const isSmall = group.tools.length <= WHOLE_NAMESPACE_TOOLS;
+      if (isSmall && draft.declare(...rest.map((tool) => as(plainMember, tool)))) others.push(...rest);
       else draft.note(restOf(group) + oneLine(rest.map(localName).join(", ")));
     }
     if (!draft.text) return "";
@@ -126,7 +99,8 @@ export class Briefings {
       const says = instructions && `${oneLine(name)} says: ${clipWords(oneLine(instructions), INSTRUCTION_CHARS)}`;
       if (says && instructions.trim() !== description && !holds(`${name} says: `)) draft.note(says);
     }
-    for (const tool of [...tools.slice(LEADING_TOOLS), ...others]) if (draft.has(tool)) draft.declare([tool], brief);
+    for (const tool of [...tools.slice(LEADING_TOOLS), ...others].filter(isDrafted))
+      draft.declare(as(briefMember, tool));
     return draft.text;
   }
 }
