@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
+import { scratch } from "../../fixtures/scratch.js";
 import { asText, DATA, range, serverTool, tool } from "../../fixtures/tools.js";
 import { inBothHosts, outputOf } from "../support/hosts.js";
 
@@ -19,7 +20,18 @@ const tools = [
 ];
 const value = async (run, expression) => JSON.parse(outputOf(await run(`return [${expression}]`)).split("\n")[0])[0];
 
+// Shapes last, and would pass from one test to the next.
+beforeEach(() => {
+  process.env.XDG_STATE_HOME = scratch();
+});
+
 inBothHosts("discovery", (open) => {
+  test("the reference names no limit that is lifted", async () => {
+    const result = await (await open()).run(`return await api("codemode")`);
+    expect(result).toSucceedWith("<<'END'", "rate limit", "resume");
+    expect(result.text).not.toMatch(/Infinity|NaN/);
+  });
+
   test("searchTools gives 8 hits by default and 50 at most", async () => {
     const { run } = await open({ tools });
     expect(await value(run, `(await searchTools("memo")).length`)).toBe(8);
@@ -85,7 +97,7 @@ inBothHosts("discovery", (open) => {
       "undefined",
       "Did you mean tools.mcp__bank__refund?",
     );
-    expect(await run(`return api("codemode")`)).toSucceedWith("describeNamespace(name)", "store(key, undefined)");
+    expect(await run(`return api("codemode")`)).toSucceedWith("describeNamespace(name)", "keep(key, json)");
   });
 
   test("ALL_TOOLS and the keys of tools list what can be called", async () => {
