@@ -20,8 +20,6 @@ const linesIn = (text: string): number => text.split("\n").length;
 export class HelperShell {
   readonly #execute: ToolCall["execute"];
   readonly #limits: Limits;
-  /** Short, so that no hook takes it for a key. */
-  readonly #tag = randomInt(2 ** 40).toString(36);
   #prefixLines = 0;
 
   constructor(execute: ToolCall["execute"], limits: Limits) {
@@ -31,7 +29,7 @@ export class HelperShell {
 
   /** For a few words of output, which are written at once. The first call is one of these: it shows what the prefix prints. */
   async ask(command: string): Promise<string> {
-    const { inside, outside } = await this.#run(`printf '<%s>%s<%s>' ${this.#tag} "$(${command})" ${this.#tag}`);
+    const { inside, outside } = await this.#run((tag) => `printf '<%s>%s<%s>' ${tag} "$(${command})" ${tag}`);
     this.#prefixLines = linesIn(outside);
     return inside;
   }
@@ -49,11 +47,12 @@ export class HelperShell {
   async output(command: string): Promise<string> {
     // Past what `rest` takes, so that an output which is stopped here is refused there.
     const bounded = `{ ${command}; } | head -c ${this.#limits.dataBytes + 2 * INLINE_BYTES}`;
-    const mark = `printf '<%s>' ${this.#tag}`;
     for (let tries = 0; tries < TRIES; tries++) {
       // The prefix's stderr comes by another pipe, and can land inside the frame when Pi is busy.
       const pause = tries > 0 ? `sleep 0.${tries}; ` : "";
-      const { inside, outside } = await this.#run(`${pause}${mark}; ${bounded} || true; ${mark}`);
+      const { inside, outside } = await this.#run(
+        (tag) => `${pause}printf '<%s>' ${tag}; ${bounded} || true; printf '<%s>' ${tag}`,
+      );
       if (linesIn(outside) >= this.#prefixLines) return inside;
     }
     throw new Error("what shellCommandPrefix prints gets mixed into it");
@@ -66,12 +65,14 @@ export class HelperShell {
     return readSpill({ path, cutOutput: output, maxBytes: this.#limits.dataBytes + extraBytes, tooLarge, shell: this });
   }
 
-  async #run(command: string): Promise<{ inside: string; outside: string }> {
-    const outcome = await this.#execute({ command: `{ ${command}; } 2>/dev/null` });
+  async #run(framed: (tag: string) => string): Promise<{ inside: string; outside: string }> {
+    // New each time, as a page of long output holds that output's frame. Short, so that no hook takes it for a key.
+    const tag = randomInt(2 ** 47).toString(36);
+    const outcome = await this.#execute({ command: `{ ${framed(tag)}; } 2>/dev/null` });
     try {
       const result = resultIn(outcome);
       const output = result.truncated ? await this.rest(result, FRAME_BYTES) : result.output;
-      const [before, inside, after] = String(output).split(`<${this.#tag}>`);
+      const [before, inside, after] = String(output).split(`<${tag}>`);
       if (inside === undefined || after === undefined) throw new Error("a hook or the shell replaced the output");
       return { inside, outside: before + after };
     } finally {

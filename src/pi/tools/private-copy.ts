@@ -1,5 +1,5 @@
 // Text that came by another route is put before a tool's hooks as a file, in a folder that only the user can open.
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
 
@@ -8,10 +8,10 @@ export async function withPrivateCopy<T>(
   original: string,
   use: (place: string, folder: string) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "codemode-copy-"));
+  const folder = mkdtempSync(join(tmpdir(), "codemode-copy-"));
   try {
     return await use(join(folder, original.slice(parse(original).root.length)), folder);
   } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -10,6 +10,7 @@ const PAGE_BYTES = 900_000;
 const LINE_REACH_BYTES = 65_536;
 const SEAM_BYTES = 8192;
 const PAGES_AT_ONCE = 4;
+const CUTS_PER_COMMAND = 20;
 /** Pi's own cut may split what a hook would mask, so the comparison with it leaves its edges out. */
 const EDGE_CHARS = 1000;
 const OMISSION = /\n\n\[\.\.\. \d+ bytes omitted \.\.\.\]\n\n/;
@@ -41,11 +42,15 @@ export async function readSpill({ path, cutOutput, maxBytes, tooLarge, shell }: 
   const [size = 0] = numbersIn(await shell.ask(`wc -c < ${file}`));
   if (size > maxBytes) throw new Error(tooLarge);
 
-  /** The end of the line at `near`, or in a very long line the end of the character. */
-  async function cutNear(near: number): Promise<number> {
-    const probe = `${slice(near, near + LINE_REACH_BYTES)} | head -n 1 | wc -c || true; ${slice(near, near + 4)} | od -An -tu1`;
-    const [toLineEnd = 0, ...bytes] = numbersIn(await shell.ask(probe));
-    return near + (toLineEnd < LINE_REACH_BYTES ? toLineEnd : toCharacter(bytes));
+  /** For each place, the end of the line there, or in a very long line the end of the character. */
+  async function cutsNear(places: number[]): Promise<number[]> {
+    const probe = (near: number) =>
+      `${slice(near, near + LINE_REACH_BYTES)} | head -n 1 | wc -c || true; ${slice(near, near + 4)} | od -An -tu1 || true`;
+    const numbers = numbersIn(await shell.ask(places.map(probe).join("; ")));
+    return places.map((near) => {
+      const [toLineEnd = 0, ...bytes] = numbers.splice(0, 5);
+      return near + (toLineEnd < LINE_REACH_BYTES ? toLineEnd : toCharacter(bytes));
+    });
   }
 
   async function checkSeam(at: number, before = "", after = ""): Promise<void> {
@@ -62,7 +67,8 @@ export async function readSpill({ path, cutOutput, maxBytes, tooLarge, shell }: 
   const limit = pLimit(PAGES_AT_ONCE);
   const nears: number[] = [];
   for (let near = PAGE_BYTES; near + LINE_REACH_BYTES < size; near += PAGE_BYTES) nears.push(near);
-  const cuts = await limit.map(nears, cutNear);
+  const cuts: number[] = [];
+  while (nears.length > 0) cuts.push(...(await cutsNear(nears.splice(0, CUTS_PER_COMMAND))));
   const pages = await limit.map([0, ...cuts], (start, index) => shell.output(slice(start, cuts[index] ?? size)));
   await limit.map(cuts, (at, index) => checkSeam(at, pages[index], pages[index + 1]));
 

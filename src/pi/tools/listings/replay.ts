@@ -11,7 +11,7 @@ import type { Search } from "./listing.ts";
 const BATCH_BYTES = 51_000;
 /** A batch is written in one go, which must not hold the thread for long. */
 const BATCH_FILES = 1000;
-const BATCHES_AT_ONCE = 4;
+const BATCHES_AT_ONCE = 2;
 /** More rows than a batch has. */
 const NO_LIMIT = 100_000;
 
