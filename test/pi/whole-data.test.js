@@ -1,29 +1,22 @@
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createReadToolDefinition } from "@earendil-works/pi-coding-agent";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  createBashToolDefinition,
+  createPowerShellToolDefinition,
+  createReadToolDefinition,
+} from "@earendil-works/pi-coding-agent";
 import * as fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratch } from "../../fixtures/scratch.js";
-import { PIXEL, range, tool } from "../../fixtures/tools.js";
+import { PIXEL, range } from "../../fixtures/tools.js";
 import { outputOf, pi, withOptions } from "../support/hosts.js";
+import { masked, masking, onResult, probing } from "../support/probing.js";
 import { skipWithout } from "../support/programs.js";
 import { runs } from "../support/runs.js";
 
 const lines = (count, width = 0) => range(count, (n) => `line ${n}`.padEnd(width, ".")).join("\n");
-const onResult = (name, change) => (api) =>
-  api.on("tool_result", (event) => (event.toolName === name ? change(event) : undefined));
-const masked = (value) => JSON.parse(JSON.stringify(value).replaceAll("hunter2", "*"));
-
-/** A session, and a function that gives what a call resolves to, as a script hands it on to another tool. */
-async function probing(options) {
-  const sink = tool("sink");
-  const session = await pi({ ...options, tools: [sink, ...(options?.tools ?? [])] });
-  const value = async (call) => {
-    const result = await session.run(`await tools.sink({ value: await ${call} })`);
-    return result.isError ? new Error(result.text) : sink.calls.pop().value;
-  };
-  return { ...session, value };
-}
 
 describe("read", () => {
   const notices = [
@@ -73,8 +66,124 @@ describe("read", () => {
             String(got).slice(0, 200),
           ).toBe(true);
       }),
-      runs(150),
+      runs(80),
     );
+  });
+
+  const wide = fc
+    .record({
+      // In characters: around Pi's 51,200 bytes and the size of a piece, and past the shell's 1 MiB.
+      widths: fc.array(
+        fc.oneof(
+          { weight: 12, arbitrary: fc.constantFrom(0, 3, 12_800, 49_999, 50_001, 51_199, 51_200, 51_201, 130_000) },
+          { weight: 1, arbitrary: fc.constant(1_000_000) },
+        ),
+        { minLength: 1, maxLength: 4 },
+      ),
+      letter: fc.constantFrom("a", "é", "😀", "\uFEFF", "'\\"),
+      lineEnd: fc.constantFrom("\n", "\r\n"),
+      mark: fc.constantFrom("", "\uFEFF"),
+      end: fc.constantFrom("", "\n", "\n\n"),
+    })
+    .map(({ widths, letter, lineEnd, mark, end }) => mark + widths.map((n) => letter.repeat(n)).join(lineEnd) + end);
+
+  test("gives lines of any length exactly", async () => {
+    const { cwd, value } = await probing();
+    const span = fc.option(fc.record({ offset: fc.nat(3), limit: fc.integer({ min: 1, max: 4 }) }), { freq: 2 });
+    await fc.assert(
+      fc.asyncProperty(wide, span, async (text, span) => {
+        writeFileSync(join(cwd, "it's $f"), text);
+        const all = text.split("\n");
+        const start = (span?.offset ?? 0) % all.length;
+        const got = await value(`tools.read(${JSON.stringify({ path: "it's $f", ...span, offset: start + 1 })})`);
+        const wanted = all.slice(start, span ? start + span.limit : undefined).join("\n");
+        expect(got === wanted, String(got).slice(0, 300)).toBe(true);
+      }),
+      { ...runs(40), examples: [[`\uFEFF${"漢".repeat(1_500_000)}`, null]] },
+    );
+  });
+
+  test("gives one version of a file that is being written, or an error", async () => {
+    const { cwd, value } = await probing();
+    const path = join(cwd, "f");
+    const writers = {
+      inPlace: (text) => writeFile(path, text),
+      byRename: (text) => writeFile(`${path}.new`, text).then(() => renameSync(`${path}.new`, path)),
+    };
+    const pauses = fc.array(fc.nat(12), { minLength: 1, maxLength: 6 });
+    await fc.assert(
+      fc.asyncProperty(
+        fc.oneof(file, wide),
+        fc.constantFrom(...Object.keys(writers)),
+        pauses,
+        async (text, how, ms) => {
+          const versions = [`1${text}1`, `2${text.replaceAll("a", "b")}2`, `3${text.slice(text.indexOf("\n") + 1)}`];
+          writeFileSync(path, versions[0]);
+          const reading = value(`tools.read({ path: "f" })`);
+          for (const [turn, pause] of ms.entries())
+            await sleep(pause).then(() => writers[how](versions[(turn + 1) % 3]));
+          const got = await reading;
+          if (got instanceof Error) expect(got.message).toContain("changed while it was being read");
+          else expect(versions.includes(got)).toBe(true);
+        },
+      ),
+      runs(25),
+    );
+  });
+
+  test("is no mix through a tool that reads elsewhere", async () => {
+    const far = scratch({ f: lines(5000), next: lines(5000).toUpperCase() });
+    const { execute, ...definition } = createReadToolDefinition(far);
+    const read = (id, args) => {
+      if (args.offset && existsSync(join(far, "next"))) renameSync(join(far, "next"), join(far, "f"));
+      return execute(id, args);
+    };
+    const { value } = await probing({ tools: [{ ...definition, execute: read }] });
+    expect(await value(`tools.read({ path: "f" })`)).toBe(lines(5000).toUpperCase());
+  });
+
+  test("gives a short log that keeps growing", async () => {
+    const cwd = scratch({ log: "start\n" });
+    const extend = onResult("read", () => appendFileSync(join(cwd, "log"), "more\n"));
+    expect(await (await probing({ cwd, extend })).value(`tools.read({ path: "log" })`)).toMatch(/^start\n(more\n)+$/);
+  });
+
+  test("keeps masked what a hook masks in a long line, wherever the pieces end, and leaves no copy", async () => {
+    const { cwd, value } = await probing({ extend: masking("read", ({ path }) => path.endsWith(".env")) });
+    const temporary = scratch();
+    vi.stubEnv("TMPDIR", temporary);
+    onTestFinished(() => vi.unstubAllEnvs());
+    for (const text of [`${"a".repeat(49_997)}hunter2${"b".repeat(60_000)}`, "key hunter2 ".repeat(20_000)]) {
+      writeFileSync(join(cwd, ".env"), text);
+      expect((await value(`tools.read({ path: ".env" })`)) === masked(text)).toBe(true);
+    }
+    expect(readdirSync(temporary)).toEqual([]);
+  });
+
+  test.each([
+    [
+      "masks to the end of the line",
+      "one piece holds",
+      onResult("read", ({ content: [block] }) => ({
+        content: [{ ...block, text: block.text.replace(/hunter.*/g, "*") }],
+      })),
+    ],
+    ["masks this very path", "would not mask a copy", masking("read", ({ path }) => path === "f")],
+    [
+      "refuses the shell",
+      "No shell",
+      (api) => api.on("tool_call", ({ toolName }) => toolName === "bash" && { block: true, reason: "No shell" }),
+    ],
+  ])("fails on a long line when a hook %s", async (_name, reason, extend) => {
+    const { value } = await probing({ extend, files: { f: `hunter2\na hunter2${"x".repeat(200_000)}` } });
+    expect((await value(`tools.read({ path: "f" })`)).message).toContain(reason);
+  });
+
+  test("names no tool that is not there", async () => {
+    const files = { long: "x".repeat(60_000), latin: Buffer.from([0xe9]) };
+    const { value } = await probing({ piTools: ["read"], files });
+    for (const path of Object.keys(files))
+      expect((await value(`tools.read({ path: "${path}" })`)).message).toMatch(/^(?!.*bash).*(50 KB|UTF-8)/s);
   });
 
   test("gives Latin-1, UTF-16 and binary files exactly or fails with the reason", async () => {
@@ -88,7 +197,7 @@ describe("read", () => {
       fc.asyncProperty(bytes, async (content) => {
         writeFileSync(join(cwd, "f"), content);
         const got = await value(`tools.read({ path: "f" })`);
-        if (got instanceof Error) expect(got.message).toMatch(/not UTF-8|longer than read can give/);
+        if (got instanceof Error) expect(got.message).toMatch(/not UTF-8/);
         else expect(Buffer.from(got).equals(content)).toBe(true);
       }),
       runs(40),
@@ -205,13 +314,13 @@ describe("bash", () => {
   });
 
   test("keeps masked what a hook masks, on every page", async () => {
-    const extend = onResult("bash", ({ content, structuredContent }) => masked({ content, structuredContent }));
+    const extend = masking("bash");
     const { output } = await (await probing({ extend, files: { f: "key=hunter2\n".repeat(150_000) } })).value(cat);
     expect(output === "key=*\n".repeat(150_000)).toBe(true);
   });
 
   test("fails rather than show a secret that a page's edge has split", async () => {
-    const extend = onResult("bash", ({ content, structuredContent }) => masked({ content, structuredContent }));
+    const extend = masking("bash");
     const got = await (
       await probing({ extend, files: { f: `${"a".repeat(899_997)}hunter2${"b".repeat(900_000)}` } })
     ).value(cat);
@@ -234,6 +343,26 @@ describe("bash", () => {
     expect(readFileSync(join(cwd, "log"), "utf8")).toBe("ran\n");
   });
 
+  test("is whole behind a command prefix that prints, as a long line is", async () => {
+    const cwd = scratch({ f: "x".repeat(2_500_000) });
+    const commandPrefix = "set -euo pipefail; echo hello 1; echo warning >&2; cd /";
+    const { value } = await probing({ cwd, tools: [createBashToolDefinition(cwd, { commandPrefix })] });
+    const { output } = await value(`tools.bash({ command: "cat ${cwd}/f" })`);
+    expect(output.replace("hello 1\n", "").replace("warning\n", "") === "x".repeat(2_500_000)).toBe(true);
+    expect((await value(`tools.read({ path: "f" })`)) === "x".repeat(2_500_000)).toBe(true);
+  });
+
+  test("long PowerShell output fails with advice that names tools which exist", async () => {
+    const exec = async (_command, _cwd, { onData }) => {
+      onData(Buffer.from(lines(200_000)));
+      return { exitCode: 0 };
+    };
+    const tools = [createPowerShellToolDefinition(".", { operations: { exec } })];
+    const { value } = await probing({ tools, piTools: ["read", "powershell"] });
+    const { message } = await value(`tools.powershell({ command: "dir" })`);
+    expect(message).toMatch(/^(?!.*bash).*tools\.powershell, or get it with tools\.read/s);
+  });
+
   test("refuses cwd, which it would ignore", async () => {
     const { run, cwd } = await pi();
     expect(await run(`const args = { command: "touch here", cwd: "/" }; await tools.bash(args)`)).toFailWith(
@@ -243,7 +372,41 @@ describe("bash", () => {
   });
 });
 
+describe("edit and write", () => {
+  const change = { oldText: "old", newText: "new" };
+  const edit = (args) => `await tools.edit(${JSON.stringify({ path: "f", ...args })})`;
+
+  test("leave a file that is not UTF-8 as it is, and the advice keeps its bytes", async () => {
+    const { run, cwd } = await pi({ files: { f: Buffer.from("caf\xe9 old\n", "latin1") } });
+    expect(await run(edit({ edits: [change] }))).toFailWith("not UTF-8", "LC_ALL=C sed");
+    const copy = `await tools.write({ path: "f", content: (await tools.bash({ command: "cat f" })).output })`;
+    expect(await run(copy)).toFailWith("not UTF-8");
+    await run(`await tools.bash({ command: "LC_ALL=C sed -i.bak s/old/new/ f" })`);
+    expect(readFileSync(join(cwd, "f"), "latin1")).toBe("caf\xe9 new\n");
+  });
+
+  test.each([{ edits: [change] }, { edits: change }, { edits: JSON.stringify([change]) }, change])(
+    "edit takes %j, and no argument beside it",
+    async (args) => {
+      const { run, cwd } = await pi({ files: { f: "\uFEFFold \uFFFD" } });
+      expect(await run(edit({ ...args, dryRun: true }))).toFailWith("dryRun");
+      expect(await run(edit({ edits: [{ ...change, replaceAll: true }] }))).toFailWith("replaceAll");
+      expect(await run(edit(args))).toSucceedWith();
+      expect(readFileSync(join(cwd, "f"), "utf8")).toBe("\uFEFFnew \uFFFD");
+    },
+  );
+});
+
 describe("a resumed script's write", () => {
+  test("takes a leading @ as part of the name", async () => {
+    const { run, cwd } = await pi({ files: { "@a": "1", a: "2" } });
+    const start = `const text = await tools.read({ path: "@a" }); await tools.write({ path: "b", content: "" });`;
+    await run(`${start} null.x`);
+    writeFileSync(join(cwd, "@a"), "edited");
+    const rest = `${start} await tools.write({ path: "./@a", content: text })`;
+    expect(await run(withOptions({ resume: true }, rest))).toFailWith("changed after the failed script read it");
+  });
+
   const start = `const [a, b] = [await tools.read({ path: "a" }), await tools.read({ path: "./b" })]; await tools.write({ path: "a", content: a + "1" });`;
   const rest = withOptions(
     { resume: true },

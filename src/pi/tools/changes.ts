@@ -7,8 +7,8 @@ import { fitArguments } from "../../catalog/arguments.ts";
 import { detailsOf, type Fetched, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 import { findPath, resolvePath } from "./paths.ts";
 import { fetchWhole, wholeValueOf } from "./plain.ts";
-import { fetchFile } from "./read.ts";
-import { notText } from "./text-files.ts";
+import { fetchText } from "./read.ts";
+import { notText } from "./refusals.ts";
 
 const pathOf = ({ tool, args, script }: ToolCall): string | undefined =>
   typeof args.path === "string" ? (tool.name === "write" ? resolvePath : findPath)(args.path, script.cwd) : undefined;
@@ -18,9 +18,7 @@ async function isOtherEncoding(path: string, call: ToolCall): Promise<boolean> {
   try {
     return (await stat(path)).isFile() && !isUtf8(await readFile(path));
   } catch {
-    const execute = call.otherTool("read");
-    if (!execute) return false;
-    return fetchFile({ ...call, tool: { name: "read" }, args: { path: call.args.path }, execute }).then(
+    return fetchText(call, String(call.args.path)).then(
       () => false,
       (error) => error instanceof NotTextError,
     );

@@ -3,9 +3,10 @@
 import { randomInt } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { basename } from "node:path";
-import { type Limits, theLimit } from "../../base/limits.ts";
+import type { Limits } from "../../base/limits.ts";
 import { detailsOf, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 import { type CommandResult, resultIn } from "./command-result.ts";
+import { TooLarge } from "./refusals.ts";
 import { readSpill } from "./spill.ts";
 
 const TRIES = 4;
@@ -61,7 +62,7 @@ export class HelperShell {
   /** The whole of an output that Pi has cut. */
   async rest({ output, full_output_path: path, full_output_error }: CommandResult, extraBytes = 0): Promise<string> {
     if (!path) throw new Error(full_output_error ?? "it was cut");
-    const tooLarge = `it is over ${theLimit(this.#limits, "dataBytes", "bytes")}`;
+    const tooLarge = new TooLarge(this.#limits);
     return readSpill({ path, cutOutput: output, maxBytes: this.#limits.dataBytes + extraBytes, tooLarge, shell: this });
   }
 

@@ -2,6 +2,7 @@
 // It goes by a tool's name and by what its result reports, so it also holds for a tool that an extension wraps.
 import type { ToolSpec } from "../../api/tool.ts";
 import { isObject } from "../../base/json.ts";
+import { spellOutNullable } from "../../catalog/values.ts";
 import type { Fetched, ToolCall, ToolKnowledge } from "../../extensions/codemode/calls/knowledge.ts";
 import { fetchEdit, fetchWrite } from "./changes.ts";
 import { faultIn } from "./errors.ts";
@@ -10,6 +11,18 @@ import { findPath, resolvePath } from "./paths.ts";
 import { fetchWhole } from "./plain.ts";
 import { fetchFile } from "./read.ts";
 import { fetchCommand } from "./shell.ts";
+
+const speltOut = new WeakSet<object>();
+
+/** Pi's validator ignores `nullable`, and would send "null" for null. It is compiled at a tool's first call. */
+function fetchOther(call: ToolCall): Promise<Fetched> {
+  const { parameters } = call.tool;
+  if (isObject(parameters) && !speltOut.has(parameters)) {
+    speltOut.add(parameters);
+    spellOutNullable(parameters);
+  }
+  return fetchWhole(call);
+}
 
 const FETCHERS = new Map<string, (call: ToolCall) => Promise<Fetched>>([
   ["read", fetchFile],
@@ -51,7 +64,7 @@ function forScripts(tool: ToolSpec): ToolSpec {
 
 export const piTools: ToolKnowledge = {
   forScripts,
-  fetch: (call) => (FETCHERS.get(call.tool.name) ?? fetchWhole)(call),
+  fetch: (call) => (FETCHERS.get(call.tool.name) ?? fetchOther)(call),
   faultIn,
   explainAbsent: (name) =>
     Object.hasOwn(LISTINGS, name)

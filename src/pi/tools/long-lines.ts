@@ -1,7 +1,6 @@
 // Pi's `read` refuses a line over 50 KB. The shell gets such lines, and `read` then shows them to its hooks from a copy.
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { messageOf } from "../../base/text.ts";
 import { isText, NotTextError } from "../../base/utf8.ts";
 import type { ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 import { HelperShell } from "./helper-shell.ts";
@@ -9,7 +8,7 @@ import { resolvePath } from "./paths.ts";
 import { throughHooks } from "./pieces.ts";
 import { withPrivateCopy } from "./private-copy.ts";
 import { quotedPath } from "./quoting.ts";
-import { notText } from "./text-files.ts";
+import { clauseOf, notText } from "./refusals.ts";
 import { cutIn, type Truncation, textIn } from "./truncation.ts";
 import { FileChanged } from "./unchanged.ts";
 
@@ -31,7 +30,7 @@ async function explained<T>(call: ToolCall, work: () => Promise<T>): Promise<T> 
   } catch (error) {
     if (error instanceof FileChanged || error instanceof NotTextError) throw error;
     throw new Error(
-      `${call.args.path} has a line over 50 KB, which cannot be had whole: ${messageOf(error).replace(/\.$/, "")}. Read the other lines with offset and limit.`,
+      `${call.args.path} has a line over 50 KB, which cannot be had whole: ${clauseOf(error)}. Read the other lines with offset and limit.`,
     );
   }
 }

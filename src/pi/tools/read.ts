@@ -2,13 +2,12 @@
 import type { CallOutcome } from "../../api/extension.ts";
 import { isObject } from "../../base/json.ts";
 import { theLimit } from "../../base/limits.ts";
-import { isText } from "../../base/utf8.ts";
+import { isText, NotTextError } from "../../base/utf8.ts";
 import type { Fetched, ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 import { asReadShows, linesFrom } from "./long-lines.ts";
 import { findPath } from "./paths.ts";
 import { wholeValueOf } from "./plain.ts";
-import { shellOf } from "./shell.ts";
-import { notText } from "./text-files.ts";
+import { notText, withShell } from "./refusals.ts";
 import { cutIn, textIn } from "./truncation.ts";
 import { FileChanged, type Reading, readUnchanged } from "./unchanged.ts";
 
@@ -39,11 +38,6 @@ function lineNumber(name: string, value: unknown): number | undefined {
   if (value == null) return undefined;
   if (Number.isInteger(Number(value)) && Number(value) >= 0) return Number(value);
   throw new TypeError(`read: ${name} must be a whole number of lines, not ${JSON.stringify(value)}`);
-}
-
-function withShell(call: ToolCall, what: string): string {
-  const shell = shellOf(call);
-  return shell ? ` ${what} with ${shell}.` : "";
 }
 
 /** The value of a result that is no text: an image, or that of another extension's tool which only shares the name. */
@@ -128,4 +122,13 @@ export async function fetchFile(call: ToolCall): Promise<Fetched> {
   });
   if (text === undefined) throw new Error(`${args.path} changed while it was being read. Read it again.`);
   return other ?? { value: text };
+}
+
+/** A file's text by way of `read`, for a call of another tool. */
+export async function fetchText(call: ToolCall, path: string): Promise<string> {
+  const execute = call.otherTool("read");
+  if (!execute) throw new Error(`no tool can give the text of ${path}`);
+  const { value } = await fetchFile({ ...call, tool: { name: "read" }, args: { path }, execute });
+  if (typeof value !== "string") throw new NotTextError(path);
+  return value;
 }

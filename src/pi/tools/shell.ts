@@ -1,16 +1,10 @@
 // Pi's shell tools give a script up to 1 MiB, and leave longer output in a file.
 import { isObject } from "../../base/json.ts";
-import { messageOf } from "../../base/text.ts";
 import { errorOf, type Fetched, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 import { type CommandResult, resultIn } from "./command-result.ts";
 import { HelperShell } from "./helper-shell.ts";
 import { wholeValueOf } from "./plain.ts";
-
-/** For advice: how a script calls the shell that this Pi has, if it has one. */
-export function shellOf({ otherTool }: ToolCall): string | undefined {
-  const name = ["bash", "powershell"].find((each) => otherTool(each));
-  return name && `tools.${name}`;
-}
+import { clauseOf } from "./refusals.ts";
 
 async function completed(result: CommandResult, call: ToolCall): Promise<CommandResult> {
   const { full_output_path: _path, full_output_error: _error, ...rest } = result;
@@ -20,7 +14,7 @@ async function completed(result: CommandResult, call: ToolCall): Promise<Command
   } catch (error) {
     const reading = call.otherTool("read") ? ", or get it with tools.read" : "";
     throw new Error(
-      `The command ran, but its long output cannot be had whole: ${messageOf(error)}. Do not run it again for its effects. To get such output, send it to a UTF-8 file and filter that with tools.${call.tool.name}${reading}.`,
+      `The command ran, but its long output cannot be had whole: ${clauseOf(error)}. Do not run it again for its effects. To get such output, send it to a UTF-8 file and filter that with tools.${call.tool.name}${reading}.`,
     );
   }
 }

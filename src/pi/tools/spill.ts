@@ -20,7 +20,7 @@ export interface Spill {
   /** The start and the end of the output, as the hooks left them. */
   cutOutput: string;
   maxBytes: number;
-  tooLarge: string;
+  tooLarge: Error;
   shell: Record<"ask" | "output", (command: string) => Promise<string>>;
 }
 
@@ -40,7 +40,7 @@ export async function readSpill({ path, cutOutput, maxBytes, tooLarge, shell }: 
   const file = quotedPath(path);
   const slice = (start: number, end: number) => `tail -c +${start + 1} ${file} | head -c ${end - start}`;
   const [size = 0] = numbersIn(await shell.ask(`wc -c < ${file}`));
-  if (size > maxBytes) throw new Error(tooLarge);
+  if (size > maxBytes) throw tooLarge;
 
   /** For each place, the end of the line there, or in a very long line the end of the character. */
   async function cutsNear(places: number[]): Promise<number[]> {

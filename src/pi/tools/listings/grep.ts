@@ -1,65 +1,90 @@
-// `grep`: its copies hold the lines that were found, each at its own line number.
-// Pi cuts a line at 500 characters, so a longer one is shown in overlapping windows, and passes only if none is changed.
-import { basename, dirname } from "node:path";
+// `grep`. Without a shell, narrower calls get the rows, and `read` gets long lines and files with too many.
+import { basename, join } from "node:path";
+import { asGlob } from "../quoting.ts";
+import { fetchText } from "../read.ts";
+import { cutIn } from "../truncation.ts";
+import { asGrepShows, filesWith, inBatches } from "./grep-copies.ts";
 import type { Listing, Search } from "./listing.ts";
-import { type Batch, batchesOf, replay } from "./replay.ts";
-import { type GrepRow, isFolder, ripgrep } from "./ripgrep.ts";
+import { CUT_LINE, lacksRows, NO_LIMIT, type Page, pageOf } from "./page.ts";
+import { replay } from "./replay.ts";
+import { contextOf, folderOf, type GrepRow, ripgrep } from "./ripgrep.ts";
+import { bySplitting } from "./split-glob.ts";
 
-const LINE_CHARS = 500;
-/** Any run of this many characters is whole in some window. */
-const OVERLAP_CHARS = 200;
-const HEAD = /^.*?:\d+: /s;
+const ROW = /^(.*?)(?::(\d+): |-(\d+)- )/;
 
-/** In a copy every line is a match. */
-const headOf = ({ path, line }: GrepRow): string => `${path}:${line}: `;
-
-const format = (row: GrepRow, text: string): string =>
-  row.isMatch ? headOf(row) + text : `${row.path}-${row.line}- ${text}`;
-
-function windowsOf(text: string): string[] {
-  const whole = (at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at);
-  const windows: string[] = [];
-  for (let start = 0, end = 0; end < text.length; start = whole(end - OVERLAP_CHARS)) {
-    end = whole(start + LINE_CHARS);
-    windows.push(text.slice(start, end));
-  }
-  return windows;
+function placeOf(row: string): GrepRow {
+  const [, path, match, context] = ROW.exec(row) ?? [];
+  if (!path) throw new Error("a hook rewrites its rows");
+  return { path, line: Number(match ?? context), isMatch: match !== undefined, text: "" };
 }
 
-function copyOf(rows: GrepRow[]): Batch {
-  const files = new Map<string, string>();
-  let last: GrepRow | undefined;
-  for (const row of rows) {
-    const gap = row.line - (last?.path === row.path ? last.line : 0);
-    // Pi drops the CR, which marks the line even when it is empty. rg drops one byte order mark.
-    files.set(row.path, `${files.get(row.path) ?? "\uFEFF"}${"\n".repeat(gap - 1)}${row.text}\r\n`);
-    last = row;
-  }
-  // Only a glob outranks a `.rgignore` in the copy.
-  const hasRules = [...files.keys()].some((path) => basename(path) === ".rgignore");
-  return { files, args: (path) => ({ pattern: "\\r", path, ...(hasRules && { glob: "*" }) }) };
+/** As rg takes them: with no byte order mark, and no empty line after the last. */
+async function linesOf(path: string, search: Search): Promise<string[]> {
+  const text = await fetchText(search.call, join(folderOf(search), path));
+  return text
+    .replace(/^\uFEFF/, "")
+    .replace(/\n$/, "")
+    .split("\n");
 }
 
-/** The text of each row that is still there, and the rows that hooks made up or renamed. */
-async function textsShown(rows: GrepRow[], { call, root }: Search) {
-  const batches = batchesOf(
-    rows,
-    ({ path }) => path,
-    (row) => [headOf(row) + row.text],
-  );
-  const original = isFolder(root) ? root : dirname(root);
-  const texts = new Map<GrepRow, string>();
-  const others: string[] = [];
-  for (const { batch, rows: shown } of await replay(batches, copyOf, { call, original, empty: grep.empty })) {
-    const byHead = new Map(batch.map((row) => [headOf(row), row]));
-    for (const text of shown) {
-      const [head = ""] = HEAD.exec(text) ?? [];
-      const row = byHead.get(head) ?? batch.find((each) => text.startsWith(headOf(each)));
-      if (row) texts.set(row, text.slice(headOf(row).length));
-      else others.push(text);
+/** One file's rows, from searching a copy of it part by part. */
+async function rowsOfFile(path: string, search: Search): Promise<string[]> {
+  if (contextOf(search) > 0) throw new Error(`${path} alone has too many rows`);
+  const lines = (await linesOf(path, search)).map((text, at) => ({ path, line: at + 1, text, isMatch: true }));
+  const describe = (batch: GrepRow[]) => ({
+    files: filesWith(batch, "\n"),
+    args: (place: string) => ({ ...search.call.args, path: place }),
+  });
+  const results = await replay(inBatches(lines), describe, { ...search, original: folderOf(search) });
+  // The empty lines before a part may match too.
+  return results.flatMap(({ batch, rows }) => rows.filter((row) => placeOf(row).line >= (batch[0]?.line ?? 0)));
+}
+
+async function rowsByNarrowing(first: Page, search: Search): Promise<string[]> {
+  const { call, root } = search;
+  const pageFor = async (glob: string) => pageOf(await call.execute({ ...call.args, glob, limit: NO_LIMIT }), grep);
+  if (folderOf(search) !== root) return rowsOfFile(basename(root), search);
+  if (call.args.glob) {
+    return bySplitting(String(call.args.glob), {
+      pageFor,
+      nameIn: (row) => basename(placeOf(row).path),
+      async unsplit({ rows: [row = ""], outcome, stoppedAt }) {
+        const rows = await rowsOfFile(placeOf(row).path, search);
+        if (stoppedAt || rows.length !== cutIn(outcome)?.totalLines)
+          throw new Error("the glob cannot be split further");
+        return rows;
+      },
+    });
+  }
+
+  // A glob that selects would outrank .gitignore, so each call leaves out the files that are done.
+  const done = new Map<string, string[]>();
+  for (let page = first; ; ) {
+    if (!lacksRows(page)) return [...done.values(), page.rows].flat();
+    const files = [...Map.groupBy(page.rows, (row) => placeOf(row).path)];
+    const [last] = files.pop() ?? [];
+    if (last === undefined || done.has(last) || files.some(([path]) => done.has(path)))
+      throw new Error("its rows do not name their files");
+    for (const [path, rows] of files) done.set(path, rows);
+    if (files.length === 0) done.set(last, await rowsOfFile(last, search));
+    page = await pageFor(`!/{${[...done.keys()].map((path) => asGlob(path).replaceAll(",", "\\,")).join()}}`);
+  }
+}
+
+async function withLongLines(rows: string[], search: Search): Promise<string[]> {
+  const cut = rows.flatMap((row, at) => (row.endsWith(CUT_LINE) ? { ...placeOf(row), at } : []));
+  const whole: (string | undefined)[] = [...rows];
+  for (const [path, places] of Map.groupBy(cut, ({ path }) => path)) {
+    const lines = await linesOf(path, search);
+    const long = places.map((place) => ({ ...place, text: lines[place.line - 1]?.replace(/\r$/, "") ?? "" }));
+    const shown = await asGrepShows(long, search);
+    for (const [index, { at }] of places.entries()) {
+      if (!shown[index]?.startsWith(rows[at]?.slice(0, -CUT_LINE.length) ?? ""))
+        throw new Error(`read and grep do not agree on a line of ${path}`);
+      whole[at] = shown[index];
     }
   }
-  return { texts, others };
+  return whole as string[];
 }
 
 export const grep: Listing<GrepRow> = {
@@ -67,28 +92,12 @@ export const grep: Listing<GrepRow> = {
   reached: "matchLimitReached",
   narrow: "pattern, path or glob",
   byShell: ripgrep,
+  asShown: async (rows, search) => (await asGrepShows(rows, search)).filter((row) => row !== undefined),
 
-  async asShown(rows, search) {
-    // Windows take the line numbers after their row's, and so move the rest of that file down.
-    let last: GrepRow | undefined;
-    const parts = rows.map((row) =>
-      (row.text.length > LINE_CHARS ? windowsOf(row.text) : [row.text]).map((text) => {
-        last = { ...row, text, line: Math.max(row.line, last?.path === row.path ? last.line + 1 : 0) };
-        return last;
-      }),
-    );
-    const { texts, others } = await textsShown(parts.flat(), search);
-    // A row that cannot be traced stands only if the copy held it just as Pi would give it.
-    if (others.length > 0 && rows.some(({ text, isMatch }) => !isMatch || text.length > LINE_CHARS))
-      throw new Error("a hook rewrites its rows");
-    const shown = rows.flatMap((row, index) => {
-      const own = parts[index] ?? [];
-      const seen = own.map((part) => texts.get(part));
-      if (seen.every((text) => text === undefined)) return [];
-      if (own.length === 1) return format(row, seen[0] as string);
-      if (own.every((part, at) => part.text === seen[at])) return format(row, row.text);
-      throw new Error(`a hook masks part of a line of over ${LINE_CHARS} characters`);
-    });
-    return [...shown, ...others];
+  async byNarrowing(first, search) {
+    const { limit } = search;
+    if (!first.isCut && (limit < Infinity || !first.stoppedAt)) return withLongLines(first.rows, search);
+    if (limit < Infinity && contextOf(search) > 0) throw new Error("context and limit cannot be had together");
+    return withLongLines((await rowsByNarrowing(first, search)).slice(0, limit), search);
   },
 };

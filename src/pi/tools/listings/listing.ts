@@ -1,9 +1,11 @@
 // What `grep`, `find` and `ls` each say about getting the rows that Pi has cut.
 import type { ToolCall } from "../../../extensions/codemode/calls/knowledge.ts";
 import type { HelperShell } from "../helper-shell.ts";
+import type { Page } from "./page.ts";
 
 export interface Search {
   call: ToolCall;
+  listing: Listing;
   /** The file or folder that the call names. */
   root: string;
   /** The script's own, or `Infinity`. */
@@ -21,4 +23,6 @@ export interface Listing<Row = unknown> {
   byShell(search: Search, shell: HelperShell): Promise<Row[]>;
   /** The rows as the tool and its hooks give them from a private copy. */
   asShown(rows: Row[], search: Search): Promise<string[]>;
+  /** The rows from narrower calls, for where there is no shell. That takes many, and does not always succeed. */
+  byNarrowing?(first: Page, search: Search): Promise<string[]>;
 }

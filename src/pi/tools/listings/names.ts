@@ -1,10 +1,12 @@
 // `find` and `ls`: a row is a path, with a slash after a folder's. Their copies hold empty files.
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import type { JsonObject } from "../../../base/json.ts";
-import { quoted, quotedPath } from "../quoting.ts";
+import { asGlob, quoted, quotedPath } from "../quoting.ts";
 import type { Listing, Search } from "./listing.ts";
+import { NO_LIMIT, pageOf } from "./page.ts";
 import { batchesOf, replay } from "./replay.ts";
+import { bySplitting } from "./split-glob.ts";
 
 /** A copy also has the folders above a path, and they may match. */
 const withFolders = (path: string): string[] => [
@@ -12,17 +14,15 @@ const withFolders = (path: string): string[] => [
   ...Array.from(path.matchAll(/\/(?=.)/gs), ({ index }) => path.slice(0, index + 1)),
 ];
 
-async function shown(paths: string[], search: Search, empty: string, args: (place: string) => JsonObject) {
+async function shown(paths: string[], search: Search, args: (place: string) => JsonObject) {
   const batches = batchesOf(paths, (path) => path, withFolders);
   const describe = (batch: string[]) => ({ files: batch.map((path) => [path, ""] as const), args });
-  const results = await replay(batches, describe, { call: search.call, original: search.root, empty });
+  const results = await replay(batches, describe, { ...search, original: search.root });
   return [...new Set(results.flatMap(({ rows }) => rows))];
 }
 
 const isInRepository = (folder: string): boolean =>
   existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
-
-const asGlob = (path: string): string => path.replace(/[\\*?[\]{}]/g, "\\$&");
 
 /** As Pi calls fd: a pattern with a slash is anchored at the root, and its own letters decide about case. */
 function fdArguments({ call, root, limit }: Search): string[] {
@@ -53,10 +53,20 @@ export const find: Listing<string> = {
 
   asShown(paths, search) {
     const pattern = String(search.call.args.pattern);
-    return shown(paths, search, this.empty, (path) => ({
+    return shown(paths, search, (path) => ({
       path,
       pattern: isAbsolute(pattern) ? asGlob(path.slice(0, -search.root.length)) + pattern : pattern,
     }));
+  },
+
+  async byNarrowing(_first, { call, limit }) {
+    const glob = String(call.args.pattern);
+    const rows = await bySplitting(glob, {
+      pageFor: async (pattern) => pageOf(await call.execute({ ...call.args, pattern, limit: NO_LIMIT }), find),
+      // A pattern without capitals ignores case, and must stay without.
+      nameIn: (row) => (glob === glob.toLowerCase() ? basename(row).toLowerCase() : basename(row)),
+    });
+    return rows.sort().slice(0, limit);
   },
 };
 
@@ -81,6 +91,6 @@ export const ls: Listing<string> = {
   },
 
   asShown(paths, search) {
-    return shown(paths, search, this.empty, (path) => ({ path }));
+    return shown(paths, search, (path) => ({ path }));
   },
 };

@@ -2,18 +2,15 @@
 // each row, with the path and line number that it has in the original.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import pLimit from "p-limit";
 import type { JsonObject } from "../../../base/json.ts";
 import { withPrivateCopy } from "../private-copy.ts";
-import { cutIn, textIn } from "../truncation.ts";
 import type { Search } from "./listing.ts";
+import { lacksRows, NO_LIMIT, pageOf } from "./page.ts";
 
 const BATCH_BYTES = 51_000;
 /** A batch is written in one go, which must not hold the thread for long. */
-const BATCH_FILES = 1000;
+const BATCH_FILES = 600;
 const BATCHES_AT_ONCE = 2;
-/** More rows than a batch has. */
-const NO_LIMIT = 100_000;
 
 export interface Batch {
   /** By path. A folder's ends in a slash. */
@@ -61,29 +58,29 @@ function build(place: string, folder: string, files: Batch["files"]): void {
   }
 }
 
-/** The rows of each batch. `original` is the folder that the copies stand for. */
+/** The rows of each batch, in order. `original` is the folder that the copies stand for. */
 export async function replay<T>(
-  batches: Iterable<T>,
+  batches: Iterator<T>,
   describe: (batch: T) => Batch,
-  { call, original, empty }: Pick<Search, "call"> & { original: string; empty: string },
+  { call, listing, original }: Pick<Search, "call" | "listing"> & { original: string },
 ): Promise<{ batch: T; rows: string[] }[]> {
-  const show = (batch: T) =>
-    withPrivateCopy(original, async (place, folder) => {
-      const { files, args } = describe(batch);
-      build(place, folder, files);
-      const outcome = await call.execute({ ...args(place), limit: NO_LIMIT });
-      const text = textIn(outcome);
-      if (cutIn(outcome) || /\n\n\[\d+ \w+ limit reached/.test(text)) throw new Error("it cuts even a part of them");
-      return { batch, rows: text === empty || text === "" ? [] : text.split("\n") };
-    });
-
-  const limit = pLimit({ concurrency: BATCHES_AT_ONCE, rejectOnClear: true });
-  const running = [...batches].map((batch) => limit(show, batch));
-  try {
-    return await Promise.all(running);
-  } finally {
-    // After a failure, no copy outlives the call.
-    limit.clearQueue();
-    await Promise.allSettled(running);
+  const results: { batch: T; rows: string[] }[] = [];
+  async function work(): Promise<void> {
+    for (let next = batches.next(); !next.done; next = batches.next()) {
+      const result = { batch: next.value, rows: [] as string[] };
+      results.push(result);
+      const { files, args } = describe(result.batch);
+      const page = await withPrivateCopy(original, async (place, folder) => {
+        build(place, folder, files);
+        return pageOf(await call.execute({ ...args(place), limit: NO_LIMIT }), listing);
+      });
+      if (lacksRows(page)) throw new Error("it cuts even a part of them");
+      result.rows = page.rows;
+    }
   }
+  // A failure stops the others, and waits for them, so that no copy outlives the call.
+  const workers = Array.from({ length: BATCHES_AT_ONCE }, () => work().finally(() => batches.return?.()));
+  await Promise.allSettled(workers);
+  await Promise.all(workers);
+  return results;
 }

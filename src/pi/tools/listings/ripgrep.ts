@@ -19,9 +19,12 @@ const NO_ROW = /^(--)?\r?$|binary file/;
 const FAILED = "rg failed";
 const LINES_PER_TURN = 20_000;
 
-export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true;
+const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true;
 
-const contextOf = ({ call }: Search): number => Math.max(0, Math.floor(Number(call.args.context ?? 0)));
+/** What the paths in rows start from. */
+export const folderOf = ({ root }: Search): string => (isFolder(root) ? root : dirname(root));
+
+export const contextOf = ({ call }: Search): number => Math.max(0, Math.floor(Number(call.args.context ?? 0)));
 
 /** Pi's validation takes the word and the number as well. */
 const isOn = (flag: unknown): boolean => ["true", "1"].includes(String(flag));
@@ -29,14 +32,14 @@ const isOn = (flag: unknown): boolean => ["true", "1"].includes(String(flag));
 function commandFor(search: Search, program: string): string {
   const { root, limit, call } = search;
   const { pattern, glob, ignoreCase, literal } = call.args;
-  const [folder, target] = isFolder(root) ? [root, "."] : [dirname(root), `./${basename(root)}`];
+  const folder = folderOf(search);
   const words = [
     ...["--no-config", "--color=never", "--hidden", "--line-number", "--with-filename", "--heading", "--null"],
     ...(isOn(ignoreCase) ? ["--ignore-case"] : []),
     ...(isOn(literal) ? ["--fixed-strings"] : []),
     ...(glob ? [`--glob=${String(glob).replace(/^(!?)(\.\/)+/, "$1")}`] : []),
     ...(contextOf(search) > 0 ? [`--context=${contextOf(search)}`] : []),
-    ...["--", String(pattern), target],
+    ...["--", String(pattern), folder === root ? "." : `./${basename(root)}`],
   ];
   const rg = `cd ${quotedPath(folder)} >/dev/null && ${program} ${words.map(quoted).join(" ")}`;
   const checked = `{ ${rg} || test $? -ne 2 || echo ${FAILED}; }`;

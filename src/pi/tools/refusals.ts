@@ -1,0 +1,27 @@
+// The words for data that cannot be given. Advice names only tools that this Pi has, and corrupts no file.
+import { type Limits, theLimit } from "../../base/limits.ts";
+import { messageOf } from "../../base/text.ts";
+import { NotTextError } from "../../base/utf8.ts";
+import type { ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+
+export class TooLarge extends Error {
+  constructor(limits: Limits) {
+    super(`it is over ${theLimit(limits, "dataBytes", "bytes")}`);
+  }
+}
+
+/** A reason, to go inside a sentence. */
+export const clauseOf = (error: unknown): string => messageOf(error).replace(/\.$/, "");
+
+/** A sentence that says to do `what` with the shell, if there is one. */
+export function withShell({ otherTool }: ToolCall, what: string): string {
+  const name = ["bash", "powershell"].find((each) => otherTool(each));
+  return name ? ` ${what} with tools.${name}.` : "";
+}
+
+export function notText(call: ToolCall): NotTextError {
+  const how = call.otherTool("bash")
+    ? "Look at it by iconv or base64, and change it by LC_ALL=C sed,"
+    : "Work on its bytes";
+  return new NotTextError(String(call.args.path), `Writing it back as text would corrupt it.${withShell(call, how)}`);
+}
