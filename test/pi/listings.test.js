@@ -52,8 +52,7 @@ describe.each([
     { pattern: "hit", glob: "src/**" },
     { pattern: "--", literal: true, path: "big.ts" },
     { pattern: "^", path: "big.ts" },
-    { pattern: "hit", glob: "!big.ts", ...(piTools && { glob: "*.js" }) },
-    { pattern: "hit .*(0|end|first)", context: 1, glob: "{f*,min.js,it*}", ...(piTools && { glob: "*.js" }) },
+    { pattern: "hit", context: 1, glob: "*.js" },
   ])("grep gives the rows of rg for %j", async (args) => {
     const { cwd, value } = await probing({ files: TREE, piTools });
     expect(sorted(await value(call("grep", args)))).toEqual(ripgrep(cwd, args));
@@ -91,6 +90,14 @@ describe.each([
     const { value } = await probing({ files, piTools, extend: masking("grep") });
     expect((await value(call("grep", { pattern: "hit" }))).message).toContain("a hook masks part of a line");
   });
+});
+
+test.each([
+  { pattern: "hit", glob: "!big.ts" },
+  { pattern: "hit .*(0|end|first)", context: 1 },
+])("grep gives the rows of rg for %j, which takes a shell", async (args) => {
+  const { cwd, value } = await probing({ files: TREE });
+  expect(sorted(await value(call("grep", args)))).toEqual(ripgrep(cwd, args));
 });
 
 test("ls gives every entry in Pi's order, follows links and skips broken ones", async () => {

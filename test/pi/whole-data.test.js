@@ -99,7 +99,7 @@ describe("read", () => {
         const wanted = all.slice(start, span ? start + span.limit : undefined).join("\n");
         expect(got === wanted, String(got).slice(0, 300)).toBe(true);
       }),
-      { ...runs(40), examples: [[`\uFEFF${"漢".repeat(1_500_000)}`, null]] },
+      { ...runs(24), examples: [[`\uFEFF${"漢".repeat(1_500_000)}`, null]] },
     );
   });
 

@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Search } from "./listing.ts";
+import { CUT_LINE } from "./page.ts";
 import { type Batch, batchesOf, replay } from "./replay.ts";
 import { folderOf, type GrepRow } from "./ripgrep.ts";
 
@@ -27,13 +28,14 @@ function windowsOf(text: string): string[] {
   return windows;
 }
 
-/** Files that have each row at its line, and nothing on the others. rg drops one byte order mark. */
-export function filesWith(rows: GrepRow[], lineEnd: string): Map<string, string> {
+/** Files that have each row at its line, and nothing on the others. */
+function filesWith(rows: GrepRow[]): Map<string, string> {
   const files = new Map<string, string>();
   let last: GrepRow | undefined;
   for (const row of rows) {
     const gap = row.line - (last?.path === row.path ? last.line : 0);
-    files.set(row.path, `${files.get(row.path) ?? "\uFEFF"}${"\n".repeat(gap - 1)}${row.text}${lineEnd}`);
+    // Pi drops the CR, which marks a line even when it is empty. rg drops one byte order mark.
+    files.set(row.path, `${files.get(row.path) ?? "\uFEFF"}${"\n".repeat(gap - 1)}${row.text}\r\n`);
     last = row;
   }
   return files;
@@ -43,12 +45,11 @@ export const inBatches = (rows: Iterable<GrepRow>) =>
   batchesOf(
     rows,
     ({ path }) => path,
-    (row) => [headOf(row) + row.text.slice(0, 2 * LINE_CHARS)],
+    (row) => [headOf(row) + row.text.slice(0, 2 * LINE_CHARS) + (row.text.length > LINE_CHARS ? CUT_LINE : "")],
   );
 
 function copyOf(rows: GrepRow[]): Batch {
-  // Pi drops the CR, which marks a line even when it is empty.
-  const files = filesWith(rows, "\r\n");
+  const files = filesWith(rows);
   // Only a glob outranks a `.rgignore` in the copy.
   const hasRules = [...files.keys()].some((path) => basename(path) === ".rgignore");
   return { files, args: (path) => ({ pattern: "\\r", path, ...(hasRules && { glob: "*" }) }) };

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { asGlob } from "../quoting.ts";
 import { fetchText } from "../read.ts";
 import { cutIn } from "../truncation.ts";
-import { asGrepShows, filesWith, inBatches } from "./grep-copies.ts";
+import { asGrepShows, headOf, inBatches } from "./grep-copies.ts";
 import type { Listing, Search } from "./listing.ts";
 import { CUT_LINE, lacksRows, NO_LIMIT, type Page, pageOf } from "./page.ts";
 import { replay } from "./replay.ts";
@@ -32,12 +32,13 @@ async function rowsOfFile(path: string, search: Search): Promise<string[]> {
   if (contextOf(search) > 0) throw new Error(`${path} alone has too many rows`);
   const lines = (await linesOf(path, search)).map((text, at) => ({ path, line: at + 1, text, isMatch: true }));
   const describe = (batch: GrepRow[]) => ({
-    files: filesWith(batch, "\n"),
+    files: [[path, `\uFEFF${batch.map(({ text }) => `${text}\n`).join("")}`] as const],
     args: (place: string) => ({ ...search.call.args, path: place }),
   });
   const results = await replay(inBatches(lines), describe, { ...search, original: folderOf(search) });
-  // The empty lines before a part may match too.
-  return results.flatMap(({ batch, rows }) => rows.filter((row) => placeOf(row).line >= (batch[0]?.line ?? 0)));
+  return results.flatMap(({ batch, rows }) =>
+    rows.map((row) => row.replace(ROW, () => headOf(batch[placeOf(row).line - 1] as GrepRow))),
+  );
 }
 
 async function rowsByNarrowing(first: Page, search: Search): Promise<string[]> {
