@@ -404,7 +404,7 @@ describe("a resumed script's write", () => {
     await run(`${start} null.x`);
     writeFileSync(join(cwd, "@a"), "edited");
     const rest = `${start} await tools.write({ path: "./@a", content: text })`;
-    expect(await run(withOptions({ resume: true }, rest))).toFailWith("changed after the failed script read it");
+    expect(await run(withOptions({ resume: true }, rest))).toFailWith("has changed since the failed script ran");
   });
 
   const start = `const [a, b] = [await tools.read({ path: "a" }), await tools.read({ path: "./b" })]; await tools.write({ path: "a", content: a + "1" });`;
@@ -426,7 +426,7 @@ describe("a resumed script's write", () => {
     const { run, cwd } = await pi({ files: { a: "a", b: "b" } });
     await run(`${start} null.x`);
     writeFileSync(join(cwd, "b"), "edited");
-    expect(await run(rest)).toFailWith("changed after the failed script read it");
+    expect(await run(rest)).toFailWith("has changed since the failed script ran");
     expect(readFileSync(join(cwd, "b"), "utf8")).toBe("edited");
   });
 });
