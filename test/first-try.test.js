@@ -3,7 +3,9 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { beforeEach, describe, expect, test } from "vitest";
 import { ROOT } from "../fixtures/scratch.js";
+import { DEFAULT_LIMITS } from "../src/base/limits.ts";
 import { Catalog } from "../src/catalog/catalog.ts";
+import { Directory } from "../src/catalog/directory.ts";
 import { Mistake } from "../src/script/mistake.ts";
 import { CodemodeSourceError } from "../src/script/options.ts";
 import { compile } from "../src/script/program.ts";
@@ -30,7 +32,7 @@ const run = sharedSandbox({ tools });
 const READ = 'await tools.read({ path: "a" })';
 function compiled(text, catalog = new Catalog(tools)) {
   const program = compile(readSource(text, { sourceBytes: 2 ** 20 }));
-  program.check({ catalog, mayArrive: () => false });
+  program.check(new Directory({ catalog }, DEFAULT_LIMITS));
   return program;
 }
 

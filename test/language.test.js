@@ -84,3 +84,45 @@ describe("advice", () => {
     expect(error.message).not.toContain("tools.");
   });
 });
+
+test("locale methods give what Node's give, as their options change from call to call", async () => {
+  const options = (fields) =>
+    fc.option(
+      fc.record(Object.fromEntries(Object.entries(fields).map(([key, all]) => [key, fc.constantFrom(...all)])), {
+        requiredKeys: [],
+      }),
+      { nil: undefined },
+    );
+  const dates = options({
+    timeZone: ["UTC", "Asia/Tokyo"],
+    weekday: ["long"],
+    era: ["short"],
+    month: ["short", "2-digit"],
+    hour: ["2-digit"],
+    hour12: [true, false],
+    timeZoneName: ["short"],
+  });
+  const use = fc.oneof(
+    fc.tuple(fc.constantFrom(...["", "Date", "Time"].map((part) => `new Date(17e11).toLocale${part}String(`)), dates),
+    fc.tuple(
+      fc.constantFrom("new Date(0).toLocaleString(", "new Date(NaN).toLocaleString("),
+      options({ dateStyle: ["full"], timeStyle: ["short"] }),
+    ),
+    fc.tuple(
+      fc.constantFrom("(1234.567).toLocaleString(", "(2n ** 70n).toLocaleString("),
+      options({ notation: ["compact"], useGrouping: [true, false] }),
+    ),
+    fc.tuple(
+      fc.constantFrom(`"a10".localeCompare("A9", `, `"ä".localeCompare("z", `),
+      options({ numeric: [true, false], sensitivity: ["base"] }),
+    ),
+  );
+  const call = fc
+    .tuple(use, fc.constantFrom(undefined, "en-GB", "sv", ["ja"]))
+    .map(([[start, options], locales]) => `${start}${JSON.stringify(locales)}, ${JSON.stringify(options)})`);
+  await fc.assert(
+    fc.asyncProperty(fc.array(call, { minLength: 8 }), async (calls) => {
+      expect((await run(`return [${calls}]`)).value).toEqual(await inNode(`return [${calls}]`));
+    }),
+  );
+});

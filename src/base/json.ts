@@ -31,9 +31,10 @@ function fitsDouble(digits: string): boolean {
   return String(number) === digits && /^\d{15}0*$/.test(digits) && BigInt(number) === BigInt(digits);
 }
 
-/** JSON text with quotes around each integer that does not fit a double. Text that is not JSON stays so. */
-export function quoteLargeIntegers(text: string): string {
-  let [quoted, copied, inString] = ["", 0, false];
+/** The values in a JSON text that are integers and do not fit a double. */
+export function largeIntegersIn(text: string): { start: number; digits: string }[] {
+  const found = [];
+  let inString = false;
   let nextQuote = text.indexOf('"');
   for (const { 0: digits, index } of text.matchAll(LONG_INTEGER)) {
     for (; nextQuote >= 0 && nextQuote < index; nextQuote = text.indexOf('"', nextQuote + 1)) {
@@ -42,11 +43,21 @@ export function quoteLargeIntegers(text: string): string {
     if (inString || digits[0] === "0" || fitsDouble(digits)) continue;
     const [start, end] = [text[index - 1] === "-" ? index - 1 : index, index + digits.length];
     ENDS_VALUE.lastIndex = end;
-    if (!STARTS_VALUE.test(text.charAt(start - 1)) || !ENDS_VALUE.test(text)) continue;
-    quoted += `${text.slice(copied, start)}"${text.slice(start, end)}"`;
-    copied = end;
+    if (STARTS_VALUE.test(text.charAt(start - 1)) && ENDS_VALUE.test(text)) {
+      found.push({ start, digits: text.slice(start, end) });
+    }
   }
-  return copied === 0 ? text : quoted + text.slice(copied);
+  return found;
+}
+
+/** Text that is not JSON stays so. */
+export function quoteLargeIntegers(text: string, integers = largeIntegersIn(text)): string {
+  let [quoted, copied] = ["", 0];
+  for (const { start, digits } of integers) {
+    quoted += `${text.slice(copied, start)}"${digits}"`;
+    copied = start + digits.length;
+  }
+  return quoted + text.slice(copied);
 }
 
 /** Like `JSON.parse`, but an integer that does not fit a double comes as a string of its digits. */

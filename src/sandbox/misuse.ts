@@ -12,6 +12,8 @@ const FIXES: Record<string, string> = {
   Uint8Array: "Convert it with toBase64() or [...bytes].",
 };
 
+const STAND_INS = { RegExp: "the array that match() or exec() returns", performance: "Date.now()", crypto: "a tool" };
+
 export function errorFor(misuse: Misuse, limits: Limits): Error {
   switch (misuse.what) {
     case "notData": {
@@ -22,6 +24,8 @@ export function errorFor(misuse: Misuse, limits: Limits): Error {
     }
     case "tooDeep":
       return new RangeError(`A value is nested deeper than ${theLimit(limits, "nesting", "levels")}`);
+    case "lacking":
+      return new TypeError(`This engine lacks ${misuse.owner}.${misuse.name}. Use ${STAND_INS[misuse.owner]}.`);
     case "key":
       return new TypeError(`${misuse.owner} takes a string as its key, not ${misuse.given}`);
     case "delay":
@@ -30,7 +34,7 @@ export function errorFor(misuse: Misuse, limits: Limits): Error {
       return new TypeError(`${misuse.owner} takes a function. To pause, use await sleep(ms)`);
     case "noPayload": {
       const what = misuse.failed ? "failed" : "returned text, not JSON";
-      return new TypeError(`${misuse.label} ${what}: ${JSON.stringify(misuse.start)}. The text is in content[0].text`);
+      return new TypeError(`${misuse.label} ${what}: ${JSON.stringify(misuse.start)}. The text is String(result)`);
     }
   }
 }

@@ -2,10 +2,8 @@
 import { format, inspect } from "node:util";
 import type { ImageBlock } from "../base/content.ts";
 import { isObject } from "../base/json.ts";
-import { type Printable, TAG, type Tagged } from "../vm/protocol.ts";
+import { isTagged, type Printable, TAG, type Tagged } from "../vm/protocol.ts";
 import { withBriefResults } from "./mcp-results.ts";
-
-const isTagged = (tree: unknown): tree is Tagged => isObject(tree) && TAG in tree;
 
 function errorText({ name, message, fields }: Tagged & { [TAG]: "Error" }): string {
   return `${name}: ${message}${Object.keys(fields).length > 0 ? ` ${render(fields)}` : ""}`;

@@ -9,7 +9,7 @@ import { CHECKED_TYPES, type Reached, unguardedCode } from "./reach.ts";
 import { keyOf, type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 import { HELPERS, MODULE_ADVICE, shadowAdvice, UNAVAILABLE_GLOBALS } from "./unavailable.ts";
 
-export type KnownTools = Pick<Directory, "catalog" | "mayArrive" | "refusalOf">;
+export type KnownTools = Pick<Directory, "catalog" | "mayArrive" | "refusalOf" | "explainUnknown">;
 type Check = (reached: Reached, syntax: Syntax, known: KnownTools) => Mistake | undefined;
 
 /** `tools.search` is `searchTools` unless a tool has that name. */
@@ -34,7 +34,7 @@ const unknownTool: Check = (reached, syntax, known) => {
   const name = calledTool(reached, syntax);
   if (name === undefined || name === SEARCH_ALIAS || known.catalog.find(name) || known.mayArrive(name))
     return undefined;
-  return new Mistake("ReferenceError", known.catalog.explainUnknown(name), reached.node.start);
+  return new Mistake("ReferenceError", known.explainUnknown(name), reached.node.start);
 };
 
 /** The keys of an object literal that has no spread and no computed key. */

@@ -32,6 +32,11 @@ export class Editor {
     );
   }
 
+  /** Adds text that counts as the script's own. */
+  insert(at: number, text: string): void {
+    this.#insertions.push({ at, text, order: [1, 0, 0] });
+  }
+
   /** Takes off the keyword `async` at this place. */
   hideAsync(at: number): void {
     this.#insertions.push({ at, text: WAS_ASYNC, overwrites: true, order: [2, 0, 0] });

@@ -158,10 +158,7 @@ function unexported(statement: AnyNode, syntax: Syntax, editor: Editor): AnyNode
 /** Makes the script a function body. Returns the function or call that does its work, if a form found one. */
 export function applyForms(syntax: Syntax, editor: Editor): AnyNode | undefined {
   const { body } = syntax.program;
-  for (const { start, text } of syntax.rawBlocks) {
-    editor.blank({ start, end: start + 2 });
-    editor.wrap({ start: start + 1, end: start + 1 }, JSON.stringify(text), "");
-  }
+  for (const { start, text } of syntax.rawBlocks) editor.insert(start + 1, JSON.stringify(text).slice(1, -1));
   const script: Script = {
     syntax,
     editor,

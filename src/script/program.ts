@@ -1,7 +1,7 @@
 // From a script's source to the code that the VM runs: parse, apply the input forms, add the hooks.
 
 import { HOOKS } from "../vm/hooks.ts";
-import { findMistake, type KnownTools } from "./checks.ts";
+import { arrivingTools, findMistake, type KnownTools } from "./checks.ts";
 import { Editor } from "./editor.ts";
 import { applyForms } from "./forms.ts";
 import { instrument } from "./instrument.ts";
@@ -18,6 +18,8 @@ export interface Program {
   usesTimers: boolean;
   /** Throws a `Mistake` for a script that is certain to fail. */
   check(known: KnownTools): void;
+  /** The tools that the script is certain to call, and that cannot be checked until their namespace has connected. */
+  arriving(known: KnownTools): string[];
   /** The place in the script of a line and column of `code`, both counted from 1. */
   locate(line: number, column: number): number;
 }
@@ -36,6 +38,7 @@ export function compile(source: ScriptSource): Program {
       const mistake = findMistake(syntax, entry, known);
       if (mistake) throw mistake;
     },
+    arriving: (known) => arrivingTools(syntax, entry, known),
     usesTimers:
       source.text.includes("setTimeout") &&
       syntax.all("CallExpression").some(({ callee }) => /^(globalThis\.)?setTimeout$/.test(pathOf(callee) ?? "")),

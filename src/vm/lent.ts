@@ -4,6 +4,8 @@
 export interface Lent {
   now(): number;
   uuid(): string;
+  /** 0 if there is nothing to quote. Numbers cross faster than flags do. */
+  quoteLargeIntegers(json: string, onlyIfRounded: 0 | 1): string | 0;
   atob(text: string): string;
   btoa(text: string): string;
   parseUrl(input: string, base: string | undefined): Record<string, string>;
@@ -20,9 +22,9 @@ export interface Lent {
   intlMethod(recipe: string, method: string, first?: unknown, second?: unknown): unknown;
   /** Without `input`, which would be a copy of the whole text in each. */
   segments(recipe: string, text: string): { segment: string; index: number }[];
-  /** `localeCompare` with no options, which sorts call too often for the general way. */
-  compare(first: string, second: string): number;
-  localeMethod(type: string, value: unknown, method: string, locales: unknown, options: unknown): unknown;
+  /** A collator's `compare`, which sorts call too often for the general way. */
+  compare(first: string, second: string, recipe?: string): number;
+  changeCase(text: string, toUpper: boolean, locales: unknown): string;
 }
 
 export type ByteEncoding = "utf8" | "latin1" | "base64" | "hex";

@@ -2,5 +2,6 @@
 export type Misuse =
   | { what: "notData"; owner: string; type: string; path: string; number?: number }
   | { what: "tooDeep" }
+  | { what: "lacking"; owner: "RegExp" | "performance" | "crypto"; name: string }
   | { what: "key" | "delay" | "callback"; owner: string; given: string }
   | { what: "noPayload"; label: string; failed: boolean; start: string };

@@ -3,13 +3,15 @@ import { install } from "./intrinsics.ts";
 import { run } from "./run.ts";
 import { allScalar, toPrintable } from "./values.ts";
 
-function log(...values: unknown[]): void {
+function write(values: unknown[], stderr?: true): void {
   // Only a string is a format, and a URL or a date would arrive as one.
   if (values.length > 0 && typeof values[0] !== "string") values.unshift("%s");
-  send({ type: "console", values: allScalar(values) ? { tree: values, exotic: false } : toPrintable(values) });
+  send({ type: "console", values: allScalar(values) ? { tree: values, exotic: false } : toPrintable(values), stderr });
   run.printed = true;
 }
 
+const log = (...values: unknown[]): void => write(values);
+const warn = (...values: unknown[]): void => write(values, true);
 const { now } = lent;
 const logFirst = (value: unknown): void => log(value);
 const group = (...labels: unknown[]) => void (labels.length > 0 && log(...labels));
@@ -22,8 +24,8 @@ install(globalThis, {
   console: {
     log,
     info: log,
-    warn: log,
-    error: log,
+    warn,
+    error: warn,
     debug: log,
     trace: log,
     dir: logFirst,
@@ -34,7 +36,7 @@ install(globalThis, {
     groupEnd() {},
     clear() {},
     countReset: (label = "default") => void counts.delete(label),
-    assert: (holds: unknown, ...values: unknown[]) => void (holds || log("Assertion failed", ...values)),
+    assert: (holds: unknown, ...values: unknown[]) => void (holds || warn("Assertion failed", ...values)),
     time: (label = "default") => void startTimes.set(label, now()),
     timeLog: logTime,
     timeEnd: logTime,

@@ -1,4 +1,6 @@
 // `JSON.parse` as Node has it: an error says where, and a reviver gets each value's source text.
+// Unlike Node's it never rounds an integer, as the text is nearly always a tool's, and the integer an id.
+import { lent } from "./host.ts";
 import { apply, defineProperty, install, keys } from "./intrinsics.ts";
 
 type Tree = Record<string, unknown>;
@@ -35,16 +37,22 @@ function revive(holder: Tree, key: string, source: () => unknown, reviver: Reviv
   return apply(reviver, holder, [key, value, {}]);
 }
 
+/** What `JSON.stringify` wrote comes back as it was, so only a text with digits to lose is read again. */
+function withExactIntegers(text: string, value: unknown): unknown {
+  const quoted = text.length > 15 && lent.quoteLargeIntegers(text, 1);
+  return quoted ? engineParse(quoted) : value;
+}
+
 install(JSON, {
   parse(input: unknown, reviver?: unknown) {
     const text = `${input}`;
     let value: unknown;
     try {
       value = engineParse(text);
+      if (typeof reviver !== "function") return withExactIntegers(text, value);
     } catch (error) {
       throw placed(error as Error, text);
     }
-    if (typeof reviver !== "function") return value;
     let sources: unknown;
     const source = () =>
       (sources ??= engineParse(text.replace(SCALAR, (all, isKey) => (isKey ? all : stringify(all)))));

@@ -1,25 +1,26 @@
 // What the language has and this build of the engine lacks.
-import { lent } from "./host.ts";
+import { lent, refuse } from "./host.ts";
 import { defineProperty, install } from "./intrinsics.ts";
 import "./language-json.ts";
+import "./web/locale-methods.ts";
 
 /** A missing function fails by name when it is called. A missing value would pass as `undefined`. */
-function lacking<Owner>(owner: Owner, prefix: string, names: string, fix: string): Owner {
+function lacking(target: object, owner: "RegExp" | "performance" | "crypto", names: string): object {
   for (const name of names.split(" ")) {
-    const get = () => {
-      throw new TypeError(`This engine lacks ${prefix}.${name}. ${fix}`);
-    };
-    defineProperty(owner, name, {
-      get,
-      set: (value) => install(owner as object, { [name]: value }),
+    defineProperty(target, name, {
+      get: () => refuse({ what: "lacking", owner, name }),
+      set: (value) => install(target, { [name]: value }),
       configurable: true,
     });
   }
-  return owner;
+  return target;
 }
 
-const LAST_MATCH = "$1 $2 $3 $4 $5 $6 $7 $8 $9 $_ $& $+ $` $' input lastMatch lastParen leftContext rightContext";
-lacking(RegExp, "RegExp", LAST_MATCH, "Use the array that match() or exec() returns.");
+lacking(
+  RegExp,
+  "RegExp",
+  "$1 $2 $3 $4 $5 $6 $7 $8 $9 $_ $& $+ $` $' input lastMatch lastParen leftContext rightContext",
+);
 install(Symbol, { dispose: Symbol("Symbol.dispose"), asyncDispose: Symbol("Symbol.asyncDispose") });
 
 install(Array, {
@@ -40,6 +41,6 @@ install(Error, {
 
 install(globalThis, {
   queueMicrotask: (task: () => void) => void Promise.resolve().then(() => task()),
-  performance: lacking({ now: () => lent.now() }, "performance", "timeOrigin", "Use Date.now()."),
-  crypto: lacking({ randomUUID: () => lent.uuid() }, "crypto", "subtle", "Use a tool."),
+  performance: lacking({ now: () => lent.now() }, "performance", "timeOrigin"),
+  crypto: lacking({ randomUUID: () => lent.uuid() }, "crypto", "subtle"),
 });

@@ -1,9 +1,10 @@
 // Lets a script use an MCP result without knowing its envelope, and notes what the script missed in it.
 
-import { type McpResult, payloadOf, textOf } from "../../base/content.ts";
+import { type McpResult, PACKING, payloadOf, textOf } from "../../base/content.ts";
+import { tryParseJson } from "../../base/json.ts";
 import { clip } from "../../base/text.ts";
 import { MAX_REPORTED, type Report } from "../protocol.ts";
-import { refuse } from "./host.ts";
+import { lent, refuse } from "./host.ts";
 import { pinned, setPrototypeOf } from "./intrinsics.ts";
 import { reportAtEnd } from "./run.ts";
 import type { Wait } from "./waits.ts";
@@ -14,13 +15,17 @@ const NOT_PAYLOAD = new Set<unknown>(["content", "structuredContent", "isError",
 /** By tool and field. `null` marks a field that some result had: it is optional, and no wrong guess. */
 const missingFields = pinned(new Map<string, Report["missingFields"][number] | null>());
 
+/** The worker looks for large integers, which would take the engine longer than the parsing. */
+const tryParseExactly = (text: string): unknown => tryParseJson(lent.quoteLargeIntegers(text, 0) || text);
+
 export function asMcpResult(result: McpResult, { label, stack }: Wait): McpResult {
   const failed = result.isError === true;
   const { content, structuredContent } = result;
-  const envelope = { content, structuredContent };
+  const envelope = { content, structuredContent, [PACKING]: result[PACKING] };
+  delete result[PACKING];
   let parsed: { payload: unknown } | undefined;
   const payload = () => {
-    parsed ??= { payload: payloadOf(envelope) };
+    parsed ??= { payload: payloadOf(envelope, tryParseExactly) };
     return parsed.payload;
   };
   const fields = () => (typeof payload() === "object" && payload()) as Record<string | symbol, unknown> | false | null;
@@ -38,6 +43,7 @@ export function asMcpResult(result: McpResult, { label, stack }: Wait): McpResul
   function readThrough(field: string | symbol): unknown {
     const data = fields();
     const found = !!data && field in data;
+    if (!found && field === "result" && envelope[PACKING] === "wrapper") return payload();
     if (typeof field === "string" && !failed) {
       const key = `${label} ${field}`;
       if (found) missingFields.set(key, null);

@@ -1,4 +1,5 @@
 // The pure parts of the web platform, lent to the guest. Only plain data crosses, and nothing here reaches outside.
+import { largeIntegersIn, quoteLargeIntegers } from "../../base/json.ts";
 import type { Lent } from "../lent.ts";
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
@@ -8,11 +9,10 @@ const formatters = new Map<string, object>();
 const decoders = new Map<number, TextDecoder>();
 
 function cached<Key, Item>(cache: Map<Key, Item>, key: Key, create: () => Item): Item {
-  if (!cache.has(key)) {
-    if (cache.size >= MAX_CACHED) cache.delete(cache.keys().next().value as Key);
-    cache.set(key, create());
-  }
-  return cache.get(key) as Item;
+  const known = cache.get(key);
+  if (known) return known;
+  if (cache.size >= MAX_CACHED) cache.delete(cache.keys().next().value as Key);
+  return cache.set(key, create()).get(key) as Item;
 }
 
 /** Reads or calls a member of the object's own class, and never one that every function has. */
@@ -38,6 +38,11 @@ function partsOf(url: URL): Record<string, string> {
 export const lent: Lent = {
   now: () => performance.now(),
   uuid: () => crypto.randomUUID(),
+  quoteLargeIntegers(json, onlyIfRounded) {
+    const integers = largeIntegersIn(json);
+    const matters = integers.some(({ digits }) => !onlyIfRounded || String(Number(digits)) !== digits);
+    return matters ? quoteLargeIntegers(json, integers) : 0;
+  },
   atob,
   btoa,
   parseUrl: (input, base) => partsOf(new URL(input, base)),
@@ -58,13 +63,9 @@ export const lent: Lent = {
   intlMethod: (recipe, method, first, second) => invoke(formatterFor(recipe), method, [first, second]),
   segments: (recipe, text) =>
     Array.from((formatterFor(recipe) as Intl.Segmenter).segment(text), ({ input: _, ...rest }) => rest),
-  compare: (first, second) => first.localeCompare(second),
-  localeMethod(type, value, method, locales, options) {
-    const target =
-      type === "Date" ? new Date(value as number) : type === "BigInt" ? BigInt(value as string) : String(value);
-    if (!method.startsWith("toLocale")) throw new TypeError(`${method} is not a function`);
-    return (target as unknown as Methods)[method]?.(locales, options);
-  },
+  compare: (first, second, recipe) =>
+    recipe ? (formatterFor(recipe) as Intl.Collator).compare(first, second) : first.localeCompare(second),
+  changeCase: (text, toUpper, locales) => text[toUpper ? "toLocaleUpperCase" : "toLocaleLowerCase"](locales as string),
 };
 
 /** Drops the only state that a script can leave here: a decoder in mid-stream. */

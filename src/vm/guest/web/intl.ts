@@ -1,9 +1,9 @@
-// `Intl` and the locale methods, through the worker's own. The engine's methods ignore their options without a word.
+// `Intl`, through the worker's own.
 import { lent } from "../host.ts";
-import { defineProperty, install } from "../intrinsics.ts";
+import { create, defineProperty, install } from "../intrinsics.ts";
 
 const { stringify, parse } = JSON;
-const plain = (value: unknown): unknown => (value === undefined ? undefined : parse(stringify(value)));
+export const plain = (value: unknown): unknown => (value === undefined ? undefined : parse(stringify(value)));
 
 /** Dates go as their time and big integers as their digits, both of which formatters take. */
 function operand(value: unknown): unknown {
@@ -69,55 +69,31 @@ install(intl, {
   ...functionOf(undefined, "getCanonicalLocales"),
   ...functionOf(undefined, "supportedValuesOf"),
 });
+const recipes = new WeakMap<object, string>();
+
+function methodFor(recipe: string, method: string): (first: unknown, second: unknown) => unknown {
+  if (method === "segment") return (text) => segmentsOf(recipe, `${text}`);
+  if (method === "compare") return (first, second) => lent.compare(`${first}`, `${second}`, recipe);
+  return (first, second) => lent.intlMethod(recipe, method, operand(first), operand(second));
+}
+
 for (const [name, methods] of Object.entries(CLASSES)) {
   function Formatter(locales?: unknown, options?: unknown): object {
+    const formatter = create(Formatter.prototype);
     const recipe = stringify([name, locales, options]);
-    const resolved = lent.intlMethod(recipe, "resolvedOptions") as object;
-    const formatter = Object.create(Formatter.prototype);
-    install(formatter, { resolvedOptions: () => ({ ...resolved }) });
-    for (const method of methods) {
-      const call = (first: unknown, second: unknown) =>
-        method === "segment"
-          ? segmentsOf(recipe, `${first}`)
-          : lent.intlMethod(recipe, method, operand(first), operand(second));
-      install(formatter, { [method]: call });
-    }
+    // Bad options throw here, as they should.
+    lent.intlMethod(recipe, "toString");
+    recipes.set(formatter, recipe);
     return formatter;
+  }
+  for (const method of [...methods, "resolvedOptions"]) {
+    // Bound, since `list.sort(collator.compare)` is the usual way.
+    function get(this: object) {
+      return methodFor(recipes.get(this) as string, method);
+    }
+    defineProperty(Formatter.prototype, method, { get, configurable: true });
   }
   install(Formatter, functionOf(name, "supportedLocalesOf"));
   install(intl, { [name]: Formatter });
 }
 install(globalThis, { Intl: intl });
-
-export function localeCompare(this: string, other: unknown, locales?: unknown, options?: unknown): unknown {
-  if (!locales && !options) return lent.compare(`${this}`, `${other}`);
-  return lent.intlMethod(stringify(["Collator", locales, options]), "compare", `${this}`, `${other}`);
-}
-
-install(String.prototype, { localeCompare });
-
-install(Number.prototype, {
-  toLocaleString(this: number, locales?: unknown, options?: unknown) {
-    return lent.intlMethod(stringify(["NumberFormat", locales, options]), "format", Number(this));
-  },
-});
-
-function lendMethods(type: { name: string; prototype: object }, methods: string[]): void {
-  for (const method of methods) {
-    install(type.prototype, {
-      [method](this: object, locales?: unknown, options?: unknown) {
-        return lent.localeMethod(type.name, operand(this.valueOf()), method, plain(locales), plain(options));
-      },
-    });
-  }
-}
-
-lendMethods(Date, ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]);
-lendMethods(BigInt, ["toLocaleString"]);
-lendMethods(String, ["toLocaleLowerCase", "toLocaleUpperCase"]);
-
-install(Array.prototype, {
-  toLocaleString(this: (number | null)[], locales?: string, options?: object) {
-    return this.map((item) => item?.toLocaleString(locales, options)).join();
-  },
-});
