@@ -16,6 +16,10 @@ const partOf = (object: unknown, key: string): unknown =>
 const isRounded = (value: number): boolean =>
   Math.abs(value) > Number.MAX_SAFE_INTEGER && value.toExponential().replace(/e.*|\D/g, "").length > SURE_DIGITS;
 
+/** Most values need no look at their schema. */
+const isSettled = (value: unknown): boolean =>
+  typeof value === "string" ? !INTEGER.test(value) : typeof value === "number" && !isRounded(value);
+
 /** Rewrites OpenAPI's `nullable`, in place, as the JSON Schema that means the same. Validators know only that. */
 export function spellOutNullable(schema: unknown, seen = new Set<unknown>()): void {
   if (typeof schema !== "object" || !schema || seen.has(schema)) return;
@@ -39,6 +43,9 @@ export function withNullableSpeltOut(schema: unknown): unknown {
 
 /** What the schemas of one place in the arguments say, with references and compositions followed. */
 class Place {
+  /** The keys that any of its schemas requires. */
+  readonly required: string[];
+  readonly #declared: Set<string>;
   readonly #root: unknown;
   readonly #schemas: JsonObject[];
   /** Whether it has alternatives, so that what one schema requires may not apply. */
@@ -55,6 +62,8 @@ class Place {
     }
     this.#root = root;
     this.#schemas = [...schemas];
+    this.required = this.#schemas.flatMap(({ required }) => listIn(required).map(String));
+    this.#declared = new Set(this.#schemas.flatMap(({ properties }) => Object.keys(properties ?? {})));
     const choices = this.#schemas.flatMap(({ anyOf, oneOf }) => [...listIn(anyOf), ...listIn(oneOf)]);
     this.#hasChoices = hasChoices || choices.filter((choice) => partOf(choice, "type") !== "null").length > 1;
     const typesOf = (schema: JsonObject) => [
@@ -77,17 +86,12 @@ class Place {
     return this.#schemas.find((schema) => "default" in schema)?.default;
   }
 
-  /** The keys that any of its schemas requires. */
-  get required(): string[] {
-    return this.#schemas.flatMap(({ required }) => listIn(required).map(String));
-  }
-
   defaultOf(key: string): unknown {
     return this.#hasChoices ? undefined : this.property(key).default;
   }
 
   declares(key: string): boolean {
-    return this.#schemas.some(({ properties }) => partOf(properties, key) !== undefined);
+    return this.#declared.has(key);
   }
 
   property(key: string): Place {
@@ -134,12 +138,13 @@ export function fitValues(tool: ToolSpec, args: JsonObject): JsonObject {
     throw refuse(`is ${digits}, which this host would round. Use a tool or a parameter that takes it as a string.`);
   }
 
+  /** A string that gets here is one of digits. */
   function scalar(value: string | bigint, place: Place): unknown {
     // Pi makes a list of a lone value, and would round it there.
     const isItem = place.isList && !place.takes("string") && !place.takes("number");
     const target = isItem ? place.item(0) : place;
     if (typeof value === "string")
-      return !target.takes("string") && target.takes("number") && INTEGER.test(value) ? integer(BigInt(value)) : value;
+      return !target.takes("string") && target.takes("number") ? integer(BigInt(value)) : value;
     return target.takes("number") ? integer(value) : String(value);
   }
 
@@ -152,7 +157,9 @@ export function fitValues(tool: ToolSpec, args: JsonObject): JsonObject {
       else Object.defineProperty(fitted, key, { value: item, enumerable: true, writable: true, configurable: true });
     };
     for (const key of Object.keys(value)) {
-      const [item, inner] = [value[key], place.property(key)];
+      const item = value[key];
+      if (isSettled(item)) continue;
+      const inner = place.property(key);
       const meansAbsent = item === null && place.declares(key) && !inner.takes("null");
       const next = meansAbsent && !required.includes(key) ? undefined : within(key, item, inner);
       if (next !== item) change(key, next);
@@ -179,7 +186,7 @@ export function fitValues(tool: ToolSpec, args: JsonObject): JsonObject {
         `is ${value}, past 2^53, so it was rounded somewhere. Keep such an integer as a string of digits, as result.json() gives it, or as a BigInt.`,
       );
     if (!Array.isArray(value)) return isObject(value) ? object(value, place) : value;
-    const items = value.map((item, index) => within(index, item, place.item(index)));
+    const items = value.map((item, index) => (isSettled(item) ? item : within(index, item, place.item(index))));
     return items.every((item, index) => item === value[index]) ? value : items;
   }
 

@@ -116,6 +116,18 @@ inBothHosts("a briefing", (openHost) => {
     expect(text).toContain(`prose, not JSON, in lines like "- a (a: a)"`);
   });
 
+  test("knows in the next session that a tool sends a block for each item", async () => {
+    const blocks = (...items) => ({ content: items.flatMap((item) => asJson(item).content) });
+    async function later(result) {
+      process.env.XDG_STATE_HOME = scratch();
+      await nextSession(result);
+      const { run } = await open({ tools: [tickets(() => blocks({ id: 1 }))] });
+      return run(`return JSON.stringify({ got: (await tools.helpdesk.list_tickets({})).json() })`);
+    }
+    expect(await later(blocks({ id: 1 }, { id: 2 }))).toSucceedWith(`{"got":[{"id":1}]}`);
+    expect(await later(blocks({ id: 1 }, { nextPage: 2 }))).toSucceedWith(`{"got":{"id":1}}`);
+  });
+
   test("has no shape for a tool whose schema has changed", async () => {
     const changed = tickets(undefined, { parameters: { type: "object" } });
     expect(await nextSession(asJson({ nextCursor: null }), changed)).toContain("Promise<McpResult>");

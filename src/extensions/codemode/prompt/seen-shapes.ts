@@ -11,6 +11,7 @@ import { withNullableSpeltOut } from "../../../catalog/values.ts";
 const SETTLE_MS = 1000;
 /** Parsing more than this, only for its shape, would hold the host's thread. */
 const MAX_TEXT_CHARS = 4_000_000;
+const SAMPLED_BLOCKS = 3;
 const SHAPES = { name: "shapes", version: 1, bounds: { bytes: 32 * 1024 * 1024, ageMs: 90 * DAY_MS } };
 
 interface Known {
@@ -25,10 +26,17 @@ interface Known {
 const fileOf = ({ namespace, name, parameters, outputSchema }: ToolSpec): string =>
   nameFor(namespace?.name, name, withNullableSpeltOut(parameters), outputSchema);
 
+/** Items are alike. A block of data beside one of paging is not a list. */
 function isListOfBlocks({ content, structuredContent }: McpResult): boolean {
   if (structuredContent != null || !Array.isArray(content) || content.length < 2) return false;
-  const texts = textsOf(content);
-  return texts.length > 1 && texts.every((text) => tryParseJson(text) !== undefined);
+  const texts = textsOf(content).slice(0, SAMPLED_BLOCKS);
+  if (texts.length < 2 || texts.some((text) => text.length > MAX_TEXT_CHARS)) return false;
+  const [first, ...others] = texts.map(tryParseJson);
+  const isAlike = (other: unknown) =>
+    isObject(first)
+      ? isObject(other) && Object.keys(other).some((key) => Object.hasOwn(first, key))
+      : typeof other === typeof first && typeof first !== "object";
+  return first !== undefined && others.every(isAlike);
 }
 
 /** An empty list says less than a full one did, and "nothing found" in prose less than either. */
