@@ -4,10 +4,12 @@ import type { ExtensionApi } from "../api/extension.ts";
 import { Codemode } from "../extensions/codemode/extension.ts";
 import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
 import { piTools } from "./tools/index.ts";
+import { UNDO_MESSAGE } from "./undo/entries.ts";
 import { Undo } from "./undo/index.ts";
 import type { Kit } from "./view/kit.ts";
 import { renderers } from "./view/renderers.ts";
 import { statusReport } from "./view/status.ts";
+import { undoRenderer } from "./view/undo-message.ts";
 
 /** Lets a model write the script as raw text rather than as a JSON string. Any text is a script. */
 const SOURCE_GRAMMAR = String.raw`start: SCRIPT
@@ -78,6 +80,7 @@ export const piExtension = (kit: Kit) => (api: ExtensionAPI) => {
     ...renderers(kit),
   });
   addCommand(api, codemode, undo);
+  api.registerMessageRenderer(UNDO_MESSAGE, undoRenderer(kit));
   api.on("user_bash", (_event, { sessionManager }) => codemode.noteOutsideEffect(sessionManager));
   reportSettings(api, codemode);
   warmWhileStreaming(api, codemode);

@@ -1,6 +1,6 @@
 // Real results, drawn by Pi's own component.
 import { stripVTControlCharacters } from "node:util";
-import { initTheme, ToolExecutionComponent } from "@earendil-works/pi-coding-agent";
+import { CustomMessageComponent, initTheme, ToolExecutionComponent } from "@earendil-works/pi-coding-agent";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { echo, hang, range, tool } from "../../fixtures/tools.js";
@@ -191,6 +191,15 @@ test("while a build runs, it shows its tail, the script's output so far and a cl
   `);
   now.mockReturnValue(Date.now() + 1000);
   expect(view.render(70).join()).toContain("running for 1m 2s");
+});
+
+test("an undo names files as they are spelt", async () => {
+  const { session, run } = await pi({ files: { "__init__.py": "" } });
+  await run(`await tools.write({ path: "__init__.py", content: "1" })`);
+  await session.prompt("/codemode undo");
+  const message = session.messages.at(-1);
+  const view = new CustomMessageComponent(message, session.extensionRunner.getMessageRenderer(message.customType));
+  expect(screen(view.render(70))).toContain("\nRestored: __init__.py\n");
 });
 
 test("a call that waits out a rate limit says for how long", async () => {

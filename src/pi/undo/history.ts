@@ -7,13 +7,12 @@ import { followed } from "../../base/real-path.ts";
 import type { Fetched, ScriptFacts, ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 import type { RowFacts } from "../../extensions/codemode/details.ts";
 import { Archive, isReal } from "./archive.ts";
+import { CHANGES_ENTRY, UNDO_MESSAGE } from "./entries.ts";
 import { Recorder } from "./recorder.ts";
 import { copiesLeft, reportOf } from "./report.ts";
 import { restoreAll } from "./restore.ts";
 import { Turns } from "./turns.ts";
 
-/** Each names a log: the entry when a script first changes a file, and the message when that is undone. */
-const [CHANGES_ENTRY, UNDO_MESSAGE] = ["codemode-changes", "codemode-undo"];
 const LOG_NAME = /^[\da-f-]{36}$/;
 
 const logIn = (data: unknown): string[] =>
