@@ -1,5 +1,4 @@
 // What an extension needs of its host. The names and shapes are Pi's, so that Pi and core/host.ts both provide it.
-
 import type { ContentBlock } from "../base/content.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { PendingNamespace, ToolSpec } from "./tool.ts";

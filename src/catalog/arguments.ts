@@ -1,5 +1,4 @@
 // A tool would ignore a key that it does not declare, and the script would never know. Such keys are fixed or refused.
-
 import type { ToolSpec } from "../api/tool.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { listSome, spelling } from "../base/text.ts";

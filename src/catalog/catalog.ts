@@ -1,5 +1,4 @@
 // An unchanging set of tools. Its lookup tables are built on first use and last as long as the set does.
-
 import type { ToolSpec } from "../api/tool.ts";
 import { listSome, spelling } from "../base/text.ts";
 import { groupByNamespace, type ToolGroup } from "./groups.ts";

@@ -1,5 +1,4 @@
 // Tools as TypeScript, at three lengths: a bare signature, a brief declaration for lists, and the full one.
-
 import { mcpPayloadSchema, type ToolSpec } from "../api/tool.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { identifierOf } from "./names.ts";

@@ -1,5 +1,4 @@
 // What every command starts with: the config, its servers, and a way to be told to stop.
-
 import { inert } from "../base/terminal.ts";
 import { type Config, loadConfig } from "../core/config/config.ts";
 import type { CreateHostOptions } from "../core/create-host.ts";

@@ -1,5 +1,4 @@
 // `codemode tools`: what a script could call.
-
 import { readSettings } from "../base/settings.ts";
 import { inert } from "../base/terminal.ts";
 import { oneLine, plural } from "../base/text.ts";
@@ -18,14 +17,9 @@ function overview({ config, servers }: CommandContext, catalog: Catalog): string
     server.state === "ready"
       ? `ready, ${plural(catalog.group(namespaceOf(server).name)?.tools.length ?? 0, "tool")}`
       : `${server.state}: ${server.problem}`;
+  const builtins = catalog.group("builtin")?.tools.map(({ name }) => name) ?? [];
   const rows = [
-    [
-      "builtin",
-      `${catalog
-        .group("builtin")
-        ?.tools.map(({ name }) => name)
-        .join(", ")} (codemode run only)`,
-    ],
+    ["builtin", `${builtins.join(", ")} (codemode run only)`],
     ...servers.all.map((server) => [oneLine(server.config.name), stateOf(server)]),
     ...config.skipped.map(({ name, reason }) => [oneLine(name), `skipped: ${reason}`]),
   ];

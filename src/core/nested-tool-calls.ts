@@ -1,5 +1,4 @@
 // The record of the calls that a tool made while it ran. It is kept with the session and never sent to the model.
-
 import type { CallOutcome } from "../api/extension.ts";
 import { textOf } from "../base/content.ts";
 import { head } from "../base/text.ts";

@@ -1,5 +1,4 @@
 // The one path that every call takes, the model's and a script's alike: validate, ask the hooks, run, ask the hooks.
-
 import {
   CallFault,
   type CallOutcome,

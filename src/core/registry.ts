@@ -1,5 +1,4 @@
 // The tools of a host, and the namespaces whose tools are still to come.
-
 import type { Exposure, ToolDefinition } from "../api/extension.ts";
 import type { PendingNamespace } from "../api/tool.ts";
 import type { JsonObject } from "../base/json.ts";

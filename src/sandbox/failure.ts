@@ -1,5 +1,4 @@
 // Why a script failed, in the words that the model reads.
-
 import type { McpResult } from "../base/content.ts";
 import { type Limits, theLimit } from "../base/limits.ts";
 import { count, listSome, messageOf, plural } from "../base/text.ts";

@@ -1,5 +1,4 @@
 // Runs one script: compiles it, serves what the guest asks for, and settles with a result however the script ends.
-
 import { toImageBlock } from "../base/images.ts";
 import { type Limits, theLimit } from "../base/limits.ts";
 import { count, messageOf } from "../base/text.ts";

@@ -1,5 +1,4 @@
 // From a script's source to the code that the VM runs: parse, apply the input forms, add the hooks.
-
 import { HOOKS } from "../vm/hooks.ts";
 import { findMistake, type KnownTools } from "./checks.ts";
 import { Editor } from "./editor.ts";

@@ -1,5 +1,4 @@
 // Ranks tools for a query. Each of its words scores by the best of the terms that it may stand for.
-
 import type { ToolSpec } from "../../api/tool.ts";
 import { spelling } from "../../base/text.ts";
 import { localName } from "../names.ts";

@@ -1,5 +1,4 @@
 // Keeps a host's registry and prompt in step with the servers.
-
 import { asSectionText, noteCharsFor } from "../../api/sections.ts";
 import type { PendingNamespace } from "../../api/tool.ts";
 import { summaryOf } from "../../catalog/declarations.ts";

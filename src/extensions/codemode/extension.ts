@@ -1,5 +1,4 @@
 // The codemode extension, as every host loads it. It holds only what start-up needs: the runner loads on first use.
-
 import type { ExtensionApi, Loadout, LoadoutChanges, ToolDefinition } from "../../api/extension.ts";
 import type { Namespace, ToolSpec } from "../../api/tool.ts";
 import { type HostDefaults, readSettings, type Settings } from "../../base/settings.ts";

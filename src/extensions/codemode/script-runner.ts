@@ -1,6 +1,5 @@
 // Runs a session's scripts, and owns what outlasts each of them. Loaded at the first script, never at start-up.
 // A script flows in a line: read its source, open its records, run it, commit its store, and write its result.
-
 import type { ExtensionApi, HostEvents, OnUpdate, SessionView, ToolContext, ToolResult } from "../../api/extension.ts";
 import type { Settings } from "../../base/settings.ts";
 import { messageOf, plural } from "../../base/text.ts";

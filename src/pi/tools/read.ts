@@ -1,5 +1,4 @@
 // Pi's `read` gives 2,000 lines or 50 KB at a time, and a notice. This puts the pages back together.
-
 import type { CallOutcome } from "../../api/extension.ts";
 import { textsOf } from "../../base/content.ts";
 import { isObject } from "../../base/json.ts";

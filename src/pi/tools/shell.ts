@@ -1,5 +1,4 @@
 // Pi's `bash` gives a script up to 1 MiB, and leaves longer output in a file.
-
 import type { CallOutcome } from "../../api/extension.ts";
 import { textsOf } from "../../base/content.ts";
 import { isObject } from "../../base/json.ts";

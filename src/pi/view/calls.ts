@@ -1,5 +1,4 @@
 // The calls: a row for each while they are few, and counts by tool around those that need a look when they are many.
-
 import { isObject, tryParseJson } from "../../base/json.ts";
 import { compact, count, duration, oneLine, plural } from "../../base/text.ts";
 import {
@@ -105,19 +104,9 @@ function toolLines(canvas: Canvas, tally: ToolTally, rows: CallRow[]): string[] 
 /** Pi's built-in records rows alone. */
 function talliesOf({ calls = [], tallies }: Partial<CodemodeDetails>): ToolTally[] {
   if (tallies) return tallies;
-  return Array.from(
-    Map.groupBy(calls, ({ name }) => name),
-    ([name, rows]) => {
-      const having = (status: CallStatus) => rows.filter((row) => row.status === status).length;
-      return {
-        name,
-        running: having("running"),
-        ok: having("ok"),
-        error: having("error"),
-        cancelled: having("cancelled"),
-      };
-    },
-  );
+  const byName = new Map(calls.map(({ name }) => [name, { name, running: 0, ok: 0, error: 0, cancelled: 0 }]));
+  for (const { name, status } of calls) (byName.get(name) as ToolTally)[status]++;
+  return [...byName.values()];
 }
 
 export const totalCalls = (details: Partial<CodemodeDetails>): number =>
@@ -136,17 +125,12 @@ export function callLines(canvas: Canvas, details: Partial<CodemodeDetails>): st
       unlisted > 0 ? [fit(canvas, canvas.theme.fg("muted", `... (${plural(unlisted, "more call")} not kept)`))] : [];
     return [...tallies.map((tally) => tallyLine(canvas, tally)), "", ...rows(calls), ...note];
   }
+  const byTool = Map.groupBy(calls, ({ name }) => name);
   const tools = tallies
     .toSorted((a, b) => Math.sign(b.error + b.running) - Math.sign(a.error + a.running))
     .slice(0, PREVIEW_TOOLS);
   return [
-    ...tools.flatMap((tally) =>
-      toolLines(
-        canvas,
-        tally,
-        calls.filter(({ name }) => name === tally.name),
-      ),
-    ),
+    ...tools.flatMap((tally) => toolLines(canvas, tally, byTool.get(tally.name) ?? [])),
     ...(tallies.length > tools.length ? [moreLine(canvas, tallies.length - tools.length, "more tools")] : []),
   ];
 }

@@ -1,5 +1,4 @@
 // Lets a script use an MCP result without knowing its envelope, and notes what the script missed in it.
-
 import { type McpResult, payloadOf, textOf } from "../../base/content.ts";
 import { clip } from "../../base/text.ts";
 import { MAX_REPORTED, type Report } from "../protocol.ts";

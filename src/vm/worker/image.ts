@@ -1,5 +1,4 @@
 // The VM as every script finds it: the engine's memory after the guest has loaded. The build makes it once.
-
 import type { Lent } from "../lent.ts";
 import type { GuestExports, GuestImports } from "../protocol.ts";
 import { lent } from "./lent.ts";

@@ -1,5 +1,4 @@
 // One catalog for as long as the host's tools stay the same, so that its search index is built once.
-
 import type { CallableTool, ExtensionApi } from "../../../api/extension.ts";
 import type { ToolSpec } from "../../../api/tool.ts";
 import { Catalog } from "../../../catalog/catalog.ts";
@@ -22,20 +21,7 @@ export class CatalogCache {
     // Pi's callable tools lack the namespace and annotations, and its registered ones lack `prepareArguments`.
     const registered = new Map(this.#api.getAllTools().map((info) => [info.name, info]));
     const specs = tools.map((tool) => {
-      const { name, description, parameters, outputSchema, namespace, annotations, promptGuidelines } = {
-        ...registered.get(tool.name),
-        ...tool,
-      };
-      const spec: ToolSpec = {
-        name,
-        description,
-        parameters,
-        outputSchema,
-        namespace,
-        annotations,
-        promptGuidelines,
-        preparesArguments: !!tool.prepareArguments,
-      };
+      const spec: ToolSpec = { ...registered.get(tool.name), ...tool, preparesArguments: !!tool.prepareArguments };
       return this.#knowledge.forScripts?.(spec) ?? spec;
     });
     this.#tools = tools;

@@ -1,5 +1,4 @@
 // What a host can tell codemode about its own tools, and how any other tool's result becomes a script's value.
-
 import type { CallOutcome, Fault } from "../../../api/extension.ts";
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
 import { textOf } from "../../../base/content.ts";

@@ -62,33 +62,25 @@ export class ModelCalls implements ModelServices {
   }
 
   async getAvailableOfType([type, provider]: unknown[], signal: AbortSignal): Promise<unknown> {
-    const models = await this.#registry.getAvailableOfType(...check.filter(type, provider, "getAvailableOfType"), {
-      signal,
-    });
-    return models.map(withoutHeaders);
+    const filter = check.filter(type, provider, "getAvailableOfType");
+    return (await this.#registry.getAvailableOfType(...filter, { signal })).map(withoutHeaders);
   }
 
   getModelOfType([type, ...names]: unknown[]): unknown {
-    const method = "getModelOfType";
-    return withoutHeaders(
-      this.#registry.getModelOfType(check.modelType(type, method), ...check.providerAndId(names, method)),
-    );
+    const kind = check.modelType(type, "getModelOfType");
+    return withoutHeaders(this.#registry.getModelOfType(kind, ...check.providerAndId(names, "getModelOfType")));
   }
 
   classify([model, context]: unknown[], signal: AbortSignal): unknown {
-    const method = "classify";
-    return this.#run(method, this.#resolve("classifier", model, method), check.classifyContext(context, method), {
-      signal,
-    });
+    const target = this.#resolve("classifier", model, "classify");
+    return this.#run("classify", target, check.classifyContext(context, "classify"), { signal });
   }
 
   generateImages([model, context, options]: unknown[], signal: AbortSignal): unknown {
     const method = "generateImages";
     const target = this.#resolve("image", model, method);
-    return this.#run(method, target, check.imagesContext(context, method), {
-      ...check.imagesOptions(options, method),
-      signal,
-    });
+    const input = check.imagesContext(context, method);
+    return this.#run(method, target, input, { ...check.imagesOptions(options, method), signal });
   }
 
   noteUnshownImages(shown: number): string[] {
@@ -122,20 +114,15 @@ export class ModelCalls implements ModelServices {
     return this.#queue(async () => {
       options.signal.throwIfAborted();
       logged.sentAt = performance.now();
-      const result = await this.#registry[method](model, context, {
-        ...options,
-        sessionId: this.#ids.session,
-      }).catch((error) => {
+      const request = { ...options, sessionId: this.#ids.session };
+      const result = await this.#registry[method](model, context, request).catch((error) => {
         log.end(logged, { outcome: "refused", error: messageOf(error) });
         throw error;
       });
       this.usage = sum(this.usage, result.usage);
       this.#generatedImages += result.output?.filter((block) => block.type === "image").length ?? 0;
-      log.end(logged, {
-        outcome: result.stopReason === "stop" ? "done" : "refused",
-        error: result.errorMessage,
-        cost: result.usage?.cost.total,
-      });
+      const outcome = result.stopReason === "stop" ? "done" : "refused";
+      log.end(logged, { outcome, error: result.errorMessage, cost: result.usage?.cost.total });
       return result;
     });
   }

@@ -1,5 +1,4 @@
 // The tool's result: the output, then whatever the model must know about how the script went.
-
 import type { ToolResult, Usage } from "../../../api/extension.ts";
 import { textBlock, textOf } from "../../../base/content.ts";
 import { tokensIn } from "../../../base/limits.ts";

@@ -1,5 +1,4 @@
 // What a model rarely needs, and so looks up with api("codemode") or api("models") rather than read in every request.
-
 import type { Settings } from "../../../base/settings.ts";
 import { count } from "../../../base/text.ts";
 import { CLASSIFY_CONTEXT, IMAGES_CONTEXT, IMAGES_OPTIONS } from "../models/arguments.ts";

@@ -1,5 +1,4 @@
 // The types of the results that tools have given in this session, for tools whose schemas do not say.
-
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
 import type { McpResult } from "../../../base/content.ts";
 import { shapeOf, shapeOfMcpResult } from "../../../catalog/shape.ts";

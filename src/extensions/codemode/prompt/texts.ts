@@ -1,5 +1,4 @@
 // Every word that the model is sent about codemode: the tool's description, notes on other tools, and a prompt section.
-
 import type { ToolInfo } from "../../../api/extension.ts";
 import { asSectionText, noteCharsFor } from "../../../api/sections.ts";
 import { isMcpTool, type Namespace, type ToolSpec } from "../../../api/tool.ts";

@@ -14,14 +14,10 @@ const rankOf = ({ entry, script }: Found): number => RANKS[entry.outcome] || (is
 
 /** Without the reads after its last effect, which run again. */
 function entriesOf(script: Script): Found[] {
-  const lastEffect = script.entries
-    .values()
-    .filter(mayHaveActed)
-    .reduce((last, { order }) => Math.max(last, order), 0);
-  const kept = [...script.entries].filter(
-    ({ hasEffects, wasReused, order }) => hasEffects || wasReused || order < lastEffect,
-  );
-  return kept.map((entry) => ({ entry, script }));
+  const entries = [...script.entries];
+  const lastEffect = entries.filter(mayHaveActed).reduce((last, { order }) => Math.max(last, order), 0);
+  const isKept = ({ hasEffects, wasReused, order }: Entry) => hasEffects || wasReused || order < lastEffect;
+  return entries.filter(isKept).map((entry) => ({ entry, script }));
 }
 
 export class Inheritance {
@@ -44,13 +40,11 @@ export class Inheritance {
       .flatMap(entriesOf)
       .sort((a, b) => rankOf(a) - rankOf(b))
       .reverse();
+    const effects = all.filter(({ entry }) => mayHaveActed(entry));
     this.scripts = scripts;
     this.#byKey = Map.groupBy(all, ({ entry }) => entry.key);
     this.#byTimelessKey = Map.groupBy(all, ({ entry }) => entry.timelessKey);
-    this.#effectsByName = Map.groupBy(
-      all.filter(({ entry }) => mayHaveActed(entry)),
-      ({ entry }) => entry.name,
-    );
+    this.#effectsByName = Map.groupBy(effects, ({ entry }) => entry.name);
     for (const script of scripts) claimed.add(script);
   }
 
