@@ -1,5 +1,4 @@
 // One catalog for as long as the host's tools stay the same, so that its search index is built once.
-
 import type { CallableTool, ExtensionApi } from "../../../api/extension.ts";
 import type { ToolSpec } from "../../../api/tool.ts";
 import { Catalog } from "../../../catalog/catalog.ts";
