@@ -2,13 +2,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
-import { textOf } from "../../../base/content.ts";
+import { type McpResult, textOf } from "../../../base/content.ts";
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import type { Settings } from "../../../base/settings.ts";
 import { clipMiddle, messageOf } from "../../../base/text.ts";
 import { fitArguments } from "../../../catalog/arguments.ts";
 import { signatureOf } from "../../../catalog/declarations.ts";
 import type { Directory } from "../../../catalog/directory.ts";
+import { forScript } from "../../../sandbox/mcp-results.ts";
 import { ReplyKind } from "../../../vm/protocol.ts";
 import { errorReply, type Reply, replyWith } from "../../../vm/reply.ts";
 import type { SeenShapes } from "../prompt/seen-shapes.ts";
@@ -108,11 +109,14 @@ export class ToolCalls {
           this.#fetch(this.#request(reader, readArgs, signal)),
         );
       const fetched = await this.#fetch({ ...request, execute });
-      const { value, failure, facts } = fetched;
+      const { failure, facts } = fetched;
+      const { shapes } = this.#options;
+      const isMcpResult = isMcpTool(tool) && isObject(fetched.value);
+      const value = isMcpResult ? forScript(fetched.value as McpResult, tool, shapes.sendsLists(tool)) : fetched.value;
       if (failure && call.outcomeSoFar === "done") call.outcomeSoFar = "refused";
-      const reply = this.#replyWith(tool, fetched);
+      const reply = this.#replyWith(tool, { value, failure });
       this.#end(call, { ...facts, outcome: call.outcomeSoFar, error: failure, reply });
-      if (!failure) this.#options.shapes.note(tool, value);
+      if (!failure) shapes.note(tool, value);
       this.#guard?.noteDone(tool, args, value);
       return reply;
     } catch (thrown) {
