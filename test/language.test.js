@@ -126,3 +126,26 @@ test("locale methods give what Node's give, as their options change from call to
     }),
   );
 });
+
+test("a long sort gives Node's order, whatever its comparator does with what it collates", async () => {
+  const comparator = fc.constantFrom(
+    "(a, b) => { return a.name.localeCompare(b.name) }",
+    "(a, b) => b.name.localeCompare(a.name, 'sv', { numeric: true })",
+    "(a, b) => -a.name.localeCompare(b.name, undefined, { sensitivity: 'base' })",
+    "(a, b) => collator.compare(a.name, b.name) || b.id - a.id",
+    "(a, b) => (a.id % 2) - (b.id % 2) || a.name.localeCompare(b.name)",
+    "(a, b) => (a.name.localeCompare(b.name), b.id - a.id)",
+    "(a, b) => a.name.localeCompare('b') - b.name.localeCompare('b')",
+  );
+  const names = fc.array(fc.string({ unit: fc.constantFrom(..."aAäb19 "), maxLength: 3 }), {
+    minLength: 200,
+    maxLength: 260,
+  });
+  await fc.assert(
+    fc.asyncProperty(names, comparator, fc.constantFrom("sort", "toSorted"), async (names, comparator, method) => {
+      const code = `const collator = new Intl.Collator("de");
+        return ${JSON.stringify(names)}.map((name, id) => ({ name, id })).${method}(${comparator}).map(({ id }) => id)`;
+      expect((await run(code)).value).toEqual(await inNode(code));
+    }),
+  );
+});

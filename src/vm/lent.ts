@@ -24,6 +24,8 @@ export interface Lent {
   segments(recipe: string, text: string): { segment: string; index: number }[];
   /** A collator's `compare`, which sorts call too often for the general way. */
   compare(first: string, second: string, recipe?: string): number;
+  /** The 32-bit indexes of the texts, in stable order. */
+  orderOf(texts: string[], direction: 1 | -1, recipe: string | undefined): ArrayBuffer;
   changeCase(text: string, toUpper: boolean, locales: unknown): string;
 }
 

@@ -65,6 +65,10 @@ export const lent: Lent = {
     Array.from((formatterFor(recipe) as Intl.Segmenter).segment(text), ({ input: _, ...rest }) => rest),
   compare: (first, second, recipe) =>
     recipe ? (formatterFor(recipe) as Intl.Collator).compare(first, second) : first.localeCompare(second),
+  orderOf(texts, direction, recipe) {
+    const byText = (a: number, b: number) => direction * lent.compare(texts[a] as string, texts[b] as string, recipe);
+    return new Uint32Array([...texts.keys()].sort(byText)).buffer;
+  },
   changeCase: (text, toUpper, locales) => text[toUpper ? "toLocaleUpperCase" : "toLocaleLowerCase"](locales as string),
 };
 

@@ -1,6 +1,7 @@
 // `Intl`, through the worker's own.
 import { lent } from "../host.ts";
 import { create, defineProperty, install } from "../intrinsics.ts";
+import { collate } from "./collation.ts";
 
 const { stringify, parse } = JSON;
 export const plain = (value: unknown): unknown => (value === undefined ? undefined : parse(stringify(value)));
@@ -73,7 +74,7 @@ const recipes = new WeakMap<object, string>();
 
 function methodFor(recipe: string, method: string): (first: unknown, second: unknown) => unknown {
   if (method === "segment") return (text) => segmentsOf(recipe, `${text}`);
-  if (method === "compare") return (first, second) => lent.compare(`${first}`, `${second}`, recipe);
+  if (method === "compare") return (first, second) => collate(`${first}`, `${second}`, recipe);
   return (first, second) => lent.intlMethod(recipe, method, operand(first), operand(second));
 }
 

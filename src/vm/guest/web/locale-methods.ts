@@ -2,12 +2,12 @@
 // Each goes to a formatter that the worker keeps, since making one costs a hundred uses.
 import { lent } from "../host.ts";
 import { install, keys } from "../intrinsics.ts";
+import { collate } from "./collation.ts";
 import { plain } from "./intl.ts";
 
 type Options = Record<string, unknown> | undefined;
 
 const { stringify } = JSON;
-const { compare } = lent;
 
 let last = { locales: undefined as unknown, options: {} as NonNullable<Options>, recipe: '["Collator"]' };
 
@@ -28,8 +28,7 @@ function collator(locales: unknown, options: NonNullable<Options> = {}): string 
 }
 
 function localeCompare(this: string, other: unknown, locales?: unknown, options?: Options): number {
-  if (!locales && !options) return compare(`${this}`, `${other}`);
-  return compare(`${this}`, `${other}`, collator(locales, options));
+  return collate(`${this}`, `${other}`, locales || options ? collator(locales, options) : undefined);
 }
 
 install(String.prototype, {
