@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import { isMcpTool, type ToolSpec } from "../api/tool.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { DEFAULT_LIMITS, type Limits } from "../base/limits.ts";
+import { DEFAULT_LIMITS, type Limits, theLimit } from "../base/limits.ts";
 import { limitsSchema } from "../base/settings.ts";
 import { fitArguments } from "../catalog/arguments.ts";
 import { Catalog } from "../catalog/catalog.ts";
@@ -13,10 +13,11 @@ import { WorkerPool } from "../vm/pool.ts";
 import { ReplyKind } from "../vm/protocol.ts";
 import { replyWith } from "../vm/reply.ts";
 import type { ScriptFailure } from "./failure.ts";
+import { forScript } from "./mcp-results.ts";
 import type { OutputItem } from "./output.ts";
 import { revive } from "./print.ts";
 import { runScript } from "./run.ts";
-import { StoreContents, StoreDraft, type StoreWrites } from "./store.ts";
+import { type KeptValues, StoreContents, StoreDraft, type StoreWrites } from "./store.ts";
 
 export interface SandboxTool extends ToolSpec {
   /** Returns JSON data for the script. What it throws rejects the script's call. The arguments are not validated. */
@@ -32,6 +33,10 @@ export interface ExecuteOptions {
   signal?: AbortSignal;
   /** What `load` starts with. It is not changed: the script's writes come back as `storeWrites`. */
   store?: Readonly<JsonObject>;
+  /** The script's global `input`. */
+  input?: JsonObject;
+  /** Gets each item as it is printed. */
+  onOutput?(item: OutputItem): void;
 }
 
 export type SandboxResult = {
@@ -39,7 +44,26 @@ export type SandboxResult = {
   output: OutputItem[];
   /** What the script overlooked, such as an MCP error that it never checked. */
   notes: string[];
-} & ({ ok: true; value: unknown; storeWrites: StoreWrites } | { ok: false; error: ScriptFailure });
+} & ({ ok: true; value: unknown; exitCode?: number; storeWrites: StoreWrites } | { ok: false; error: ScriptFailure });
+
+/** Kept values last for one script, since the next may be another user's. */
+function keptInMemory(limits: Limits): KeptValues {
+  const values = new Map<string, string | undefined>();
+  let bytes = 0;
+  return {
+    keys: () => values.keys(),
+    get: (key) => values.get(key),
+    set(key, json) {
+      const sizeOf = (text?: string) => (text === undefined ? 0 : Buffer.byteLength(key) + Buffer.byteLength(text));
+      const total = bytes + sizeOf(json) - sizeOf(values.get(key));
+      if (total > limits.keptBytes)
+        throw new RangeError(`The kept values would be over ${theLimit(limits, "keptBytes", "bytes")}.`);
+      bytes = total;
+      if (json === undefined) values.delete(key);
+      else values.set(key, json);
+    },
+  };
+}
 
 export class CodemodeSandbox {
   readonly #pool = new WorkerPool();
@@ -59,16 +83,19 @@ export class CodemodeSandbox {
   }
 
   /** Runs a script in a fresh VM. Rejects only with a `CodemodeSourceError`, or when the sandbox is closed. */
-  async execute(code: string, { signal, store = {} }: ExecuteOptions = {}): Promise<SandboxResult> {
+  async execute(code: string, { signal, store = {}, input, onOutput }: ExecuteOptions = {}): Promise<SandboxResult> {
     if (this.#closing.signal.aborted) throw new Error("The sandbox is closed");
     const limits = this.#limits;
     const directory = new Directory({ catalog: this.#catalog }, limits);
     const queue = pLimit(limits.concurrency);
     let draft: StoreDraft | undefined;
 
-    const { failure, output, notes, returned } = await runScript(readSource(code, limits), {
+    const { failure, output, notes, returned, exitCode } = await runScript(readSource(code, limits), {
       pool: this.#pool,
       limits,
+      input,
+      onOutput,
+      kept: keptInMemory(limits),
       directory,
       discovery: new Discovery(directory, { limits }),
       signal: AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]),
@@ -76,18 +103,20 @@ export class CodemodeSandbox {
         const tool = (await directory.resolve(name, signal)) as SandboxTool;
         const args = fitArguments(tool, given);
         const value = await queue(() => (signal.aborted ? undefined : tool.execute(args, { signal })));
-        return replyWith(value, isMcpTool(tool) && isObject(value) ? ReplyKind.mcpResult : ReplyKind.value);
+        return isMcpTool(tool) && isObject(value)
+          ? replyWith(forScript(value, tool), ReplyKind.mcpResult)
+          : replyWith(value);
       },
       openStore() {
         const contents = new StoreContents();
         for (const [key, value] of Object.entries(store)) contents.put(key, value);
-        draft = new StoreDraft(contents, limits);
+        draft = new StoreDraft(contents);
         return draft;
       },
     });
     if (failure) return { ok: false, error: failure, output, notes };
     const value = returned?.exotic ? revive(returned.tree) : returned?.tree;
-    return { ok: true, value, output, notes, storeWrites: draft?.writes ?? { set: {}, delete: [] } };
+    return { ok: true, value, exitCode, output, notes, storeWrites: draft?.writes ?? { set: {}, delete: [] } };
   }
 
   /** Aborts running scripts and ends the workers. Idle workers do not keep the process alive, so this is optional. */

@@ -26,6 +26,18 @@ export function errorFor(misuse: Misuse, limits: Limits): Error {
       return new RangeError(`A value is nested deeper than ${theLimit(limits, "nesting", "levels")}`);
     case "lacking":
       return new TypeError(`This engine lacks ${misuse.owner}.${misuse.name}. Use ${STAND_INS[misuse.owner]}.`);
+    case "storeValue": {
+      const advice = misuse.hasKeep ? "Use keep(key, value) for large data." : "Write large data to a file.";
+      return new RangeError(`The value is over ${theLimit(limits, "storeValueChars", "characters")}. ${advice}`);
+    }
+    case "storeTotal": {
+      const advice = "Delete keys with store(key, undefined).";
+      return new RangeError(`The store would be over ${theLimit(limits, "storeTotalChars", "characters")}. ${advice}`);
+    }
+    case "storedKey":
+      return new TypeError(
+        `load would give the stored ${JSON.stringify(misuse.key)}. Keep the value under another key.`,
+      );
     case "key":
       return new TypeError(`${misuse.owner} takes a string as its key, not ${misuse.given}`);
     case "delay":

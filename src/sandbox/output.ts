@@ -1,7 +1,7 @@
 import type { ImageBlock } from "../base/content.ts";
 import { type Limits, theLimit } from "../base/limits.ts";
 
-export type OutputItem = { type: "text"; text: string; console?: true } | ImageBlock;
+export type OutputItem = { type: "text"; text: string; console?: true; stderr?: true } | ImageBlock;
 
 /** What a script has printed, within the limits on what it may produce. */
 export class Output {

@@ -1,10 +1,17 @@
 // The key-value store as scripts see it. Values are held as JSON text, which is what the limits count.
-import { type Limits, theLimit } from "../base/limits.ts";
+import type { Report, StoreAnswer } from "../vm/protocol.ts";
 
 /** One script's changes, in the shape of a `codemode-store` session entry. */
 export interface StoreWrites {
   set: Record<string, unknown>;
   delete: string[];
+}
+
+/** The values of `keep`, as JSON text. `set` deletes for `undefined`, and throws for a value that is past the limit. */
+export interface KeptValues {
+  keys(): Iterable<string>;
+  get(key: string): string | undefined | Promise<string | undefined>;
+  set(key: string, json: string | undefined): void | Promise<void>;
 }
 
 const sizeOf = (key: string, json: string | undefined): number => (json === undefined ? 0 : key.length + json.length);
@@ -15,6 +22,10 @@ export class StoreContents {
 
   get(key: string): string | undefined {
     return this.#values.get(key);
+  }
+
+  entries(): [key: string, json: string][] {
+    return [...this.#values];
   }
 
   /** Each key with the size of its value. */
@@ -30,55 +41,28 @@ export class StoreContents {
   }
 }
 
-/** One script's view: the contents it began with, under its own writes. */
+/** One script's use of the store. The guest holds it to the limits, and reports its changes as it ends. */
 export class StoreDraft {
+  /** `undefined` when the script changed nothing. */
+  writes: StoreWrites | undefined;
   readonly #base: StoreContents;
-  readonly #limits: Limits;
-  readonly #changes = new Map<string, string | undefined>();
-  #chars: number;
 
-  constructor(base: StoreContents, limits: Limits) {
+  constructor(base: StoreContents) {
     this.#base = base;
-    this.#limits = limits;
-    this.#chars = base.chars;
   }
 
-  load(key: string): unknown {
-    const json = this.#jsonOf(key);
-    return json === undefined ? undefined : JSON.parse(json);
+  /** One key, or else all. */
+  read(key: string | undefined): StoreAnswer {
+    const { chars } = this.#base;
+    if (key === undefined) return { chars, entries: this.#base.entries() };
+    const json = this.#base.get(key);
+    return { chars, entries: json === undefined ? [] : [[key, json]] };
   }
 
-  store(key: string, value: unknown): void {
-    const limits = this.#limits;
-    const json: string | undefined = JSON.stringify(value);
-    const chars = this.#chars + sizeOf(key, json) - sizeOf(key, this.#jsonOf(key));
-    if ((json?.length ?? 0) > limits.storeValueChars) {
-      throw new RangeError(
-        `The value is over ${theLimit(limits, "storeValueChars", "characters")}. Write large data to a file.`,
-      );
-    }
-    if (chars > limits.storeTotalChars && chars > this.#chars) {
-      const advice = "Delete keys with store(key, undefined).";
-      throw new RangeError(`The store would be over ${theLimit(limits, "storeTotalChars", "characters")}. ${advice}`);
-    }
-    this.#chars = chars;
-    // Deleting what was never there is no change, and no limit would count it.
-    if (json === undefined && this.#base.get(key) === undefined) this.#changes.delete(key);
-    else this.#changes.set(key, json);
-  }
-
-  /** `undefined` when the script stored nothing. */
-  get writes(): StoreWrites | undefined {
-    if (this.#changes.size === 0) return undefined;
-    const keys = [...this.#changes.keys()];
-    const isSet = (key: string) => this.#changes.get(key) !== undefined;
-    return {
-      set: Object.fromEntries(keys.filter(isSet).map((key) => [key, this.load(key)])),
-      delete: keys.filter((key) => !isSet(key)),
-    };
-  }
-
-  #jsonOf(key: string): string | undefined {
-    return this.#changes.has(key) ? this.#changes.get(key) : this.#base.get(key);
+  apply(changes: Report["stored"]): void {
+    const keys = Object.keys(changes);
+    const set = keys.flatMap((key) => (changes[key] === undefined ? [] : [[key, JSON.parse(changes[key])]]));
+    const deleted = keys.filter((key) => changes[key] === undefined && this.#base.get(key) !== undefined);
+    if (set.length + deleted.length > 0) this.writes = { set: Object.fromEntries(set), delete: deleted };
   }
 }

@@ -34,18 +34,25 @@ export type GuestMessage =
   | { type: "ask"; question: Question }
   | { type: "text"; value: Printable }
   | { type: "console"; values: Printable; stderr?: true }
-  | { type: "end"; ending: Ending; report?: Partial<Report> };
+  | { type: "end"; ending: Ending; report: Partial<Report> };
 
 /** What the guest needs to know before it can go on. The VM waits for the answer. */
 export type Question =
   | { about: "name"; path: string }
   | { about: "members"; path: string }
-  | { about: "allTools" }
+  | { about: "allTools" | "input" | "keptKeys" }
   | { about: "summary"; name: string }
-  | { about: "load"; key: string }
-  | { about: "store"; key: string; value: unknown }
+  | { about: "stored"; key: string | undefined }
+  | { about: "kept"; key: string }
+  | { about: "keep"; key: string; part: string; isFirst: boolean; isLast: boolean }
   | { about: "misuse"; misuse: Misuse }
   | { about: "image"; value: unknown };
+
+/** The key that was asked for, or all of them, and the size of the whole store. */
+export interface StoreAnswer {
+  entries: [key: string, json: string][];
+  chars: number;
+}
 
 export interface ErrorInfo {
   name: string;
@@ -64,7 +71,7 @@ export interface OpenCalls {
 export type Thrown = Partial<ErrorInfo> & { stack: string; causes: string[] };
 
 export type Ending =
-  | { how: "returned"; value?: Printable; open?: OpenCalls[] }
+  | { how: "returned"; value?: Printable; open?: OpenCalls[]; exitCode?: number }
   | { how: "threw" | "unhandled"; error: Thrown }
   | { how: "stalled" | "tooManyCalls" | "stopped" };
 
@@ -75,18 +82,18 @@ export interface Report {
   /** The number of calls to each tool that never left the guest's queue. */
   unsent: Record<string, number>;
   unseen: { some: { label: string; text: string }[]; count: number; withEffects: number };
+  /** The JSON of each value that the script stored. */
+  stored: Record<string, string | undefined>;
   missingFields: { label: string; stack: string; field: string }[];
 }
 
 // Host to guest.
 
-export interface RunSettings {
-  calls: Limits["calls"];
-  nesting: Limits["nesting"];
+export interface RunSettings extends Pick<Limits, "calls" | "nesting" | "storeValueChars" | "storeTotalChars"> {
   /** How many calls may be with the host at once. The rest wait in the guest, where the heap limit bounds them. */
   window: number;
-  models: boolean;
-  timers: boolean;
+  /** The globals that not every script gets. */
+  has: Record<"store" | "keep" | "models" | "input" | "timers", boolean>;
 }
 
 /** The global functions that the host serves. */

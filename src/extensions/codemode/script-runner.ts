@@ -186,7 +186,7 @@ export class ScriptRunner {
         openStore: async (signal) => {
           if (session) await this.#store.waitForTurn(storeTurn.promise);
           signal.throwIfAborted();
-          draft = new StoreDraft(session ? this.#store.contents(session) : new StoreContents(), limits);
+          draft = new StoreDraft(session ? this.#store.contents(session) : new StoreContents());
           return draft;
         },
       });

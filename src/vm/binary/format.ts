@@ -14,6 +14,7 @@ export const Tag = {
   string: 7,
   object: 8,
   array: 9,
+  bigInt: 10,
   arrayBuffer: 15,
 } as const;
 

@@ -39,6 +39,12 @@ class Reader {
         for (let left = this.#unsigned(); left > 0; left--) items.push(this.value());
         return items;
       }
+      case Tag.bigInt: {
+        // Two's complement, lowest byte first.
+        const length = this.#unsigned();
+        const bytes = Buffer.from(this.#buffer.subarray(this.#skip(length), this.#at)).reverse();
+        return BigInt.asIntN(8 * length, BigInt(`0x0${bytes.toString("hex")}`));
+      }
       case Tag.arrayBuffer: {
         const length = this.#unsigned();
         this.#unsigned();
@@ -86,5 +92,5 @@ class Reader {
   }
 }
 
-/** Reads what `pack` or the engine wrote. The engine is only ever given trees of the types that `pack` knows. */
+/** Reads what `pack` or the engine wrote. The engine is only ever given trees of the types that are read here. */
 export const unpack = (bytes: Uint8Array): unknown => new Reader(bytes).value();

@@ -74,7 +74,7 @@ export function callTool(name: string, label: string, stack: string | undefined,
   const wait = openWait(label, stack);
   // Further arguments go along as a list, which the host refuses with the tool's signature.
   const args = given[1] === undefined || isCallbackCall(given) ? given[0] : given;
-  return submit(wait, () => ({ type: "tool", id: 0, name, args: toData(args, label), stack: wait.stack }));
+  return submit(wait, () => ({ type: "tool", id: 0, name, args: toData(args, label, true), stack: wait.stack }));
 }
 
 export function callService(name: ServiceName, label: string, given: unknown[]): Promise<unknown> {

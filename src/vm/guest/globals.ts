@@ -1,16 +1,14 @@
 // The globals that codemode itself gives a script. globals.d.ts in the package's root declares them for editors.
-import { LOOKUPS, MODEL_METHODS, type ServiceName } from "../protocol.ts";
+import { LOOKUPS, MODEL_METHODS, type RunSettings, type ServiceName } from "../protocol.ts";
 import { callService, isCallbackCall } from "./calls.ts";
-import { ask, refuse, send } from "./host.ts";
+import { ask, send } from "./host.ts";
 import { install, installGetter } from "./intrinsics.ts";
 import { halt, run, unlessUnhandled } from "./run.ts";
-import { sleep } from "./timers.ts";
+import { keep, load, store } from "./store.ts";
+import { sleep, timerGlobals } from "./timers.ts";
 import { asToolList } from "./tool-list.ts";
 import { tools } from "./tools.ts";
 import { toData, toPrintable } from "./values.ts";
-
-const checkedKey = (key: unknown, owner: string): string =>
-  typeof key === "string" ? key : refuse({ what: "key", owner, given: typeof key });
 
 install(globalThis, {
   tools,
@@ -24,17 +22,24 @@ install(globalThis, {
     ask({ about: "image", value: toData(value, "image") });
     run.printed = true;
   },
-  exit: () => halt(unlessUnhandled({ how: "returned" })),
-  load: (key: unknown) => ask({ about: "load", key: checkedKey(key, "load") }),
-  store: (key: unknown, value: unknown) =>
-    void ask({ about: "store", key: checkedKey(key, "store"), value: toData(value, "store") }),
+  exit(code: unknown) {
+    // A code that is out of range must not come out as success.
+    const exitCode = typeof code === "number" ? code & 255 || +(code !== 0) : undefined;
+    halt(unlessUnhandled({ how: "returned", exitCode }));
+  },
+  load,
 });
 
-installGetter(globalThis, "ALL_TOOLS", () => {
-  const ALL_TOOLS = asToolList(ask({ about: "allTools" }));
-  install(globalThis, { ALL_TOOLS });
-  return ALL_TOOLS;
-});
+/** A global that is fetched when the script first reads it. */
+function installLazily(name: string, fetch: () => unknown): void {
+  installGetter(globalThis, name, () => {
+    const value = fetch();
+    install(globalThis, { [name]: value });
+    return value;
+  });
+}
+
+installLazily("ALL_TOOLS", () => asToolList(ask({ about: "allTools" })));
 
 function services(prefix: string, names: readonly ServiceName[]): object {
   return Object.fromEntries(
@@ -42,4 +47,14 @@ function services(prefix: string, names: readonly ServiceName[]): object {
   );
 }
 
-install(globalThis, { ...services("", LOOKUPS), models: services("models.", MODEL_METHODS) });
+install(globalThis, { ...services("", LOOKUPS), models: services("models.", MODEL_METHODS), store, keep });
+installLazily("input", () => ask({ about: "input" }));
+
+export function fitGlobals(has: RunSettings["has"]): void {
+  const globals = globalThis as Partial<typeof has>;
+  if (!has.store) delete globals.store;
+  if (!has.keep) delete globals.keep;
+  if (!has.models) delete globals.models;
+  if (!has.input) delete globals.input;
+  if (has.timers) install(globalThis, timerGlobals);
+}

@@ -1,17 +1,17 @@
 // The guest's entry: starts the script, and decides when and how it has ended.
 import type { Hooks } from "../hooks.ts";
 import { AGAIN, type Ending, type GuestExports } from "../protocol.ts";
-import { after, install } from "./intrinsics.ts";
+import { fitGlobals } from "./globals.ts";
+import { after } from "./intrinsics.ts";
 import { loop } from "./loops.ts";
 import { noted } from "./promises.ts";
 import { failure, finish, run, unlessUnhandled } from "./run.ts";
-import { fireTimer, mayBeLeft, timerGlobals } from "./timers.ts";
+import { fireTimer, mayBeLeft } from "./timers.ts";
 import { calling } from "./tools.ts";
 import { toPrintable, toSettledPrintable } from "./values.ts";
 import { isWaiting, openCalls } from "./waits.ts";
 import "./console.ts";
 import "./functions.ts";
-import "./globals.ts";
 import "./language.ts";
 import "./web/encoding.ts";
 import "./web/intl.ts";
@@ -52,8 +52,7 @@ async function main(script: (hooks: Hooks) => Promise<unknown>): Promise<void> {
 
 export const start: GuestExports["start"] = (script, settings) => {
   run.settings = settings;
-  if (!settings.models) Reflect.deleteProperty(globalThis, "models");
-  if (settings.timers) install(globalThis, timerGlobals);
+  fitGlobals(settings.has);
   if (typeof script === "function") after(main(script as never), undefined, fail);
   else fail(script);
 };

@@ -14,11 +14,10 @@ export const run = {
 
 type Reporter = (report: Partial<Report>) => void;
 
-let reporters: Set<Reporter> | undefined;
+const reporters = pinned(new Set<Reporter>());
 
 /** Lets a module add what it has noticed to the run's last message. */
 export function reportAtEnd(reporter: Reporter): void {
-  reporters ??= pinned(new Set());
   reporters.add(reporter);
 }
 
@@ -42,8 +41,8 @@ export function unlessUnhandled(ending: Ending): Ending {
 }
 
 export function finish(ending: Ending): void {
-  const report = reporters && {};
-  reporters?.forEach((reporter) => void reporter(report as Report));
+  const report = {};
+  reporters.forEach((reporter) => void reporter(report));
   end({ type: "end", ending, report });
 }
 

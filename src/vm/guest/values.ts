@@ -1,4 +1,5 @@
 // Copies a script's value into a plain tree that can leave the VM: as data for a tool or the store, or to be printed.
+// The copies have no prototypes, so nothing that a script adds to those can change them.
 import { type Printable, SEAL, TAG, type Tagged } from "../protocol.ts";
 import { refuse } from "./host.ts";
 import {
@@ -10,6 +11,7 @@ import {
   keys,
   NativeError,
   NativePromise,
+  setPrototypeOf,
   valuesOf,
 } from "./intrinsics.ts";
 import { run } from "./run.ts";
@@ -34,7 +36,7 @@ export const allScalar = (values: unknown[]): boolean => every(values, isScalar)
 
 /** Most arguments and printed values are one flat object, which the engine copies several times faster than the walk. */
 function flatCopy(value: unknown): Fields | undefined {
-  const copy = value && getPrototypeOf(value) === PLAIN ? { ...(value as Fields) } : undefined;
+  const copy = value && getPrototypeOf(value) === PLAIN ? { __proto__: null, ...(value as Fields) } : undefined;
   return copy && allScalar(valuesOf(copy)) ? copy : undefined;
 }
 
@@ -81,7 +83,7 @@ abstract class Copier {
   }
 
   protected items(items: ArrayLike<unknown>, depth: number): unknown[] {
-    const copy: unknown[] = [];
+    const copy: unknown[] = setPrototypeOf([], null);
     for (let index = 0; index < items.length; index++) {
       const item = items[index];
       this.path[depth] = index;
@@ -109,23 +111,26 @@ abstract class Copier {
 
 class DataCopier extends Copier {
   readonly #owner: string;
+  readonly #takesBigInts: boolean;
 
-  constructor(owner: string) {
+  constructor(owner: string, takesBigInts: boolean) {
     super();
     this.#owner = owner;
+    this.#takesBigInts = takesBigInts;
   }
 
   protected exotic(value: unknown, type: string, depth: number): unknown {
     if (type === "hole") return null;
+    if (typeof value === "bigint" && this.#takesBigInts) return value;
     const [path, number] = [this.path.slice(0, depth).join("."), type === "Number" ? (value as number) : undefined];
     return refuse({ what: "notData", owner: this.#owner, type, path, number });
   }
 }
 
 /** JSON data, or a TypeError that names `owner` and the part that JSON would lose. */
-export function toData(value: unknown, owner: string): unknown {
+export function toData(value: unknown, owner: string, takesBigInts = false): unknown {
   if (isScalar(value)) return value;
-  return flatCopy(value) ?? new DataCopier(owner).copy(value, 0);
+  return flatCopy(value) ?? new DataCopier(owner, takesBigInts).copy(value, 0);
 }
 
 const sealed = (node: Tagged): unknown => ({ ...node, [SEAL]: undefined });

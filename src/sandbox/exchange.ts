@@ -1,0 +1,150 @@
+// One compiled script in a VM: serves what the guest asks for, and settles with a result however the script ends.
+import { messageOf } from "../base/text.ts";
+import type { Program } from "../script/program.ts";
+import { Link } from "../vm/link.ts";
+import { ANSWER_ID, type GuestMessage, type RunSettings } from "../vm/protocol.ts";
+import { errorReply, type Reply } from "../vm/reply.ts";
+import { type Environment, FatalCallError, type RunResult } from "./environment.ts";
+import { type FailureContext, failureOf, notesOf, type ScriptFailure, sandboxFailure } from "./failure.ts";
+import { Output, type OutputItem } from "./output.ts";
+import { print, printLine } from "./print.ts";
+import { Services } from "./services.ts";
+
+/** Calls that the guest may have out beyond those that run, so that the host never waits for the next. */
+const PREFETCHED_CALLS = 64;
+/** Results are kept for the advice in an error, from this many of the places that call tools. */
+const KEPT_RESULTS = 32;
+/** The names through which a script can reach `store`. One that has none of them is not given that global. */
+const MAY_STORE = /\b(store|globalThis|eval|Function)\b/;
+
+type Message<Type> = GuestMessage & { type: Type };
+
+function settingsOf(program: Program, text: string, { limits, models, kept, input }: Environment): RunSettings {
+  const { calls, nesting, concurrency, storeValueChars, storeTotalChars } = limits;
+  const store = MAY_STORE.test(text) && program.syntax.all("Identifier").some(({ name }) => MAY_STORE.test(name));
+  const has = { store, keep: !!kept, models: !!models, input: !!input, timers: program.usesTimers };
+  return { calls, nesting, storeValueChars, storeTotalChars, window: concurrency + PREFETCHED_CALLS, has };
+}
+
+export class Exchange {
+  readonly finished = Promise.withResolvers<RunResult>();
+  readonly #environment: Environment;
+  readonly #context: FailureContext;
+  readonly #link: Link;
+  readonly #output: Output;
+  readonly #services: Services;
+  readonly #inFlight = new Set<AbortController>();
+  readonly #unsent = new Map<string, number>();
+  /** Why the host ended the run. It outranks whatever the guest says afterwards. */
+  #stopped: ScriptFailure | undefined;
+  #end: Message<"end"> | undefined;
+
+  constructor(program: Program, text: string, environment: Environment) {
+    const { pool, limits, directory } = environment;
+    const settings = settingsOf(program, text, environment);
+    this.#environment = environment;
+    this.#context = { text, program, limits, catalog: directory.catalog, results: new Map() };
+    this.#output = new Output(limits);
+    this.#services = new Services(environment, settings.has.store, this.#emit);
+    this.#link = new Link(pool, {
+      onMessage: (message) => this.#receive(message),
+      onClose: (heapWasFull, error) => this.#close(heapWasFull, error),
+    });
+    this.#link.start({ code: program.code, settings }, limits.heapBytes);
+  }
+
+  stop(failure: ScriptFailure): void {
+    this.#stopped ??= failure;
+    this.#link.stop();
+    this.#cancelCalls();
+  }
+
+  #receive(message: GuestMessage): void {
+    const services = this.#services;
+    if (message.type === "text" || message.type === "console") this.#print(message);
+    else if (message.type === "end") this.#end = message;
+    else if (this.#stopped) {
+      if (message.type === "tool") this.#countUnsent(message.name, 1);
+    } else if (message.type === "ask") this.#serve(ANSWER_ID, (signal) => services.answer(message.question, signal));
+    else if (message.type === "service")
+      this.#serve(message.id, (signal) => services.call(message.name, message.args, signal));
+    else this.#serve(message.id, (signal) => this.#callTool(message, signal));
+  }
+
+  #serve(id: number, work: (signal: AbortSignal) => Promise<Reply>): void {
+    const controller = new AbortController();
+    const reply = (outcome: Reply) => {
+      if (this.#inFlight.delete(controller)) this.#link.reply(id, outcome);
+    };
+    this.#inFlight.add(controller);
+    work(controller.signal).then(reply, (error) => {
+      if (error instanceof FatalCallError) this.stop({ kind: "script", message: error.message });
+      else reply(errorReply(error));
+    });
+  }
+
+  async #callTool({ name, args, stack }: Message<"tool">, signal: AbortSignal): Promise<Reply> {
+    if (this.#services.isSearchAlias(name))
+      return this.#services.call("searchTools", Array.isArray(args) ? args : [args], signal);
+    const reply = await this.#environment.callTool(name, args, signal);
+    const { results } = this.#context;
+    results.delete(stack);
+    results.set(stack, { name, reply });
+    if (results.size > KEPT_RESULTS) results.delete(results.keys().next().value as string);
+    return reply;
+  }
+
+  #print(message: Message<"text" | "console">): void {
+    try {
+      if (message.type === "text") this.#emit({ type: "text", text: print(message.value, this.#emit) });
+      else {
+        const text = printLine(message.values, this.#emit);
+        this.#emit({ type: "text", text, console: true, ...(message.stderr && { stderr: true }) });
+      }
+    } catch (error) {
+      this.stop({ kind: "script", message: `A value could not be printed: ${messageOf(error)}. Print less of it.` });
+    }
+  }
+
+  readonly #emit = (item: OutputItem): void => {
+    const passed = this.#output.add(item);
+    const advice = "Print less, or write it to a file with a tool.";
+    try {
+      if (passed) this.stop({ kind: "script", message: `The output passed ${passed}. ${advice}` });
+      else this.#environment.onOutput?.(item);
+    } catch (error) {
+      this.stop({ kind: "sandbox", message: messageOf(error) });
+    }
+  };
+
+  #countUnsent(name: string, calls: number): void {
+    this.#unsent.set(name, (this.#unsent.get(name) ?? 0) + calls);
+  }
+
+  #cancelCalls(): void {
+    const controllers = [...this.#inFlight];
+    this.#inFlight.clear();
+    for (const controller of controllers) controller.abort();
+  }
+
+  #close(heapWasFull: boolean, error?: unknown): void {
+    const { ending = { how: "stopped" as const }, report = {} } = this.#end ?? {};
+    const unseenFailures = report.unseen?.withEffects ?? 0;
+    const result: RunResult = { output: this.#output.items, notes: [], unseenFailures, unsent: this.#unsent };
+    try {
+      this.#cancelCalls();
+      for (const [name, calls] of Object.entries(report.unsent ?? {})) this.#countUnsent(name, calls);
+      result.failure = error ? sandboxFailure(error) : failureOf(ending, this.#context, heapWasFull);
+      if (ending.how === "returned" && !this.#stopped && !result.failure) {
+        if (ending.value) this.#print({ type: "text", value: ending.value });
+        if (report.stored) this.#services.draft?.apply(report.stored);
+        result.returned = ending.value;
+        result.exitCode = ending.exitCode;
+      }
+      result.notes = [...notesOf(report, this.#context), ...this.#environment.discovery.notes];
+    } catch (thrown) {
+      result.failure = sandboxFailure(thrown);
+    }
+    this.finished.resolve({ ...result, failure: this.#stopped ?? result.failure });
+  }
+}
