@@ -9,7 +9,7 @@ const PAGE_BYTES = 900_000;
 /** How far a cut may move on to reach the end of a line. */
 const LINE_REACH_BYTES = 65_536;
 const SEAM_BYTES = 8192;
-const PAGES_AT_ONCE = 4;
+const PAGES_AT_ONCE = 2;
 const CUTS_PER_COMMAND = 20;
 /** Pi's own cut may split what a hook would mask, so the comparison with it leaves its edges out. */
 const EDGE_CHARS = 1000;

@@ -2,6 +2,7 @@
 // each row, with the path and line number that it has in the original.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { JsonObject } from "../../../base/json.ts";
 import { withPrivateCopy } from "../private-copy.ts";
 import type { Search } from "./listing.ts";
@@ -69,6 +70,7 @@ export async function replay<T>(
     for (let next = batches.next(); !next.done; next = batches.next()) {
       const result = { batch: next.value, rows: [] as string[] };
       results.push(result);
+      await nextTurn();
       const { files, args } = describe(result.batch);
       const page = await withPrivateCopy(original, async (place, folder) => {
         build(place, folder, files);
