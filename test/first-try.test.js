@@ -30,8 +30,8 @@ const tools = [
 ];
 const run = sharedSandbox({ tools });
 const READ = 'await tools.read({ path: "a" })';
-function compiled(text, catalog = new Catalog(tools)) {
-  const program = compile(readSource(text, { sourceBytes: 2 ** 20 }));
+async function compiled(text, catalog = new Catalog(tools)) {
+  const program = await compile(readSource(text, { sourceBytes: 2 ** 20 }));
   program.check(new Directory({ catalog }, DEFAULT_LIMITS));
   return program;
 }
@@ -164,9 +164,9 @@ describe("input forms", () => {
           fc.array(token, { maxLength: 14 }).map((tokens) => tokens.join(" ")),
           fc.json().map((json) => `// @options: ${json}\n1`),
         ),
-        (text) => {
+        async (text) => {
           try {
-            expect(compiled(text).code).toContain("__codemode");
+            expect((await compiled(text)).code).toContain("__codemode");
           } catch (error) {
             if (!(error instanceof Mistake || error instanceof CodemodeSourceError)) throw error;
           }
@@ -225,11 +225,11 @@ describe("before any effect", () => {
     expect(effects).toBe(1);
   });
 
-  test("no example in Pi's own documentation is refused", () => {
+  test("no example in Pi's own documentation is refused", async () => {
     const manual = readFileSync(join(ROOT, "node_modules/@earendil-works/pi-coding-agent/docs/codemode.md"), "utf8");
     const examples = Array.from(manual.matchAll(/```js\n(.*?)```/gs), ([, code]) => `${code};`);
     expect(examples.length).toBeGreaterThan(3);
-    for (const example of examples) expect(() => compiled(example)).not.toThrow();
+    for (const example of examples) await expect(compiled(example)).resolves.toBeDefined();
   });
 });
 

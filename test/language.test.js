@@ -149,3 +149,26 @@ test("a long sort gives Node's order, whatever its comparator does with what it 
     }),
   );
 });
+
+describe("a long script, which another thread analyses,", () => {
+  const padding = "{ let n = 1; n++ }\n".repeat(2000);
+
+  test.each([
+    "const body: string = <<'END';\n`\nEND\nstore('a', body); await new Promise((go) => setTimeout(go, 1)); body",
+    "await tools.lsit()",
+    "if (false) await tools.lsit()",
+    "const r = await tools.list(); [1].map(async () => '😀'); r.items.length",
+    "list()",
+    "const a = `b`c`",
+  ])("ends as a short one does: %s", async (code) => {
+    const { error, value } = await run(code);
+    const long = await run(padding + code);
+    expect([long.value, long.error]).toEqual([value, error && { ...error, line: error.line + 2000 }]);
+  });
+
+  test("is refused for a late options line, and can be aborted", async () => {
+    await expect(run(`${padding}// @options: {}`)).rejects.toMatchObject({ name: "CodemodeSourceError" });
+    const { error } = await run(`${padding}await sleep(9000)`, { signal: AbortSignal.timeout(1) });
+    expect(error.kind).toBe("aborted");
+  });
+});

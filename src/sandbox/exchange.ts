@@ -14,15 +14,12 @@ import { Services } from "./services.ts";
 const PREFETCHED_CALLS = 64;
 /** Results are kept for the advice in an error, from this many of the places that call tools. */
 const KEPT_RESULTS = 32;
-/** The names through which a script can reach `store`. One that has none of them is not given that global. */
-const MAY_STORE = /\b(store|globalThis|eval|Function)\b/;
 
 type Message<Type> = GuestMessage & { type: Type };
 
-function settingsOf(program: Program, text: string, { limits, models, kept, input }: Environment): RunSettings {
+function settingsOf(program: Program, { limits, models, kept, input }: Environment): RunSettings {
   const { calls, nesting, concurrency, storeValueChars, storeTotalChars } = limits;
-  const store = MAY_STORE.test(text) && program.syntax.all("Identifier").some(({ name }) => MAY_STORE.test(name));
-  const has = { store, keep: !!kept, models: !!models, input: !!input, timers: program.usesTimers };
+  const has = { store: program.mayStore, keep: !!kept, models: !!models, input: !!input, timers: program.usesTimers };
   return { calls, nesting, storeValueChars, storeTotalChars, window: concurrency + PREFETCHED_CALLS, has };
 }
 
@@ -41,7 +38,7 @@ export class Exchange {
 
   constructor(program: Program, text: string, environment: Environment) {
     const { pool, limits, directory } = environment;
-    const settings = settingsOf(program, text, environment);
+    const settings = settingsOf(program, environment);
     this.#environment = environment;
     this.#context = { text, program, limits, catalog: directory.catalog, results: new Map() };
     this.#output = new Output(limits);
@@ -127,14 +124,14 @@ export class Exchange {
     for (const controller of controllers) controller.abort();
   }
 
-  #close(heapWasFull: boolean, error?: unknown): void {
+  async #close(heapWasFull: boolean, error?: unknown): Promise<void> {
     const { ending = { how: "stopped" as const }, report = {} } = this.#end ?? {};
     const unseenFailures = report.unseen?.withEffects ?? 0;
     const result: RunResult = { output: this.#output.items, notes: [], unseenFailures, unsent: this.#unsent };
     try {
       this.#cancelCalls();
       for (const [name, calls] of Object.entries(report.unsent ?? {})) this.#countUnsent(name, calls);
-      result.failure = error ? sandboxFailure(error) : failureOf(ending, this.#context, heapWasFull);
+      result.failure = error ? sandboxFailure(error) : await failureOf(ending, this.#context, heapWasFull);
       if (ending.how === "returned" && !this.#stopped && !result.failure) {
         if (ending.value) this.#print({ type: "text", value: ending.value });
         if (report.stored) this.#services.draft?.apply(report.stored);

@@ -7,7 +7,7 @@ import { explainMcpResult, shapeOf } from "../catalog/shape.ts";
 import { excerptAt, lineAt } from "../script/excerpt.ts";
 import type { Mistake } from "../script/mistake.ts";
 import type { Program } from "../script/program.ts";
-import { explainRuntimeError } from "../script/runtime-advice.ts";
+import { undefinedNameIn } from "../script/runtime-advice.ts";
 import { forHostWith } from "../script/unavailable.ts";
 import { type Ending, MAX_REPORTED, type OpenCalls, ReplyKind, type Report, SCRIPT_FILE } from "../vm/protocol.ts";
 import { type Reply, valueIn } from "../vm/reply.ts";
@@ -31,6 +31,7 @@ export interface FailureContext {
   results: Map<string, { name: string; reply: Reply }>;
 }
 
+const MAX_SHAPES = 2;
 const FRAME = new RegExp(`${SCRIPT_FILE}(?::(\\d+)(?::(\\d+))?|@(\\d+))`);
 
 function offsetIn(program: Program, stack: string): number | undefined {
@@ -63,25 +64,36 @@ const outOfMemory = (limits: Limits): ScriptFailure => ({
 const shapeIn = (reply: Reply): string =>
   reply.kind === ReplyKind.mcpResult ? explainMcpResult(valueIn(reply) as McpResult) : shapeOf(valueIn(reply));
 
-function thrownFailure(
+/** The message made specific, and followed by the shapes of the results that the failing value came from. */
+async function explained(name: string, message: string, offset: number, context: FailureContext): Promise<string> {
+  const { program, catalog, results } = context;
+  const tool = catalog.find(undefinedNameIn(message) ?? "");
+  const offsets = Array.from(results.keys(), (place) => offsetIn(program, place) ?? -1);
+  const diagnosis = await program.diagnose({
+    name,
+    message,
+    offset,
+    tool: tool && catalog.nameOf(tool),
+    results: offsets,
+  });
+  const seen = [...results.values()];
+  const related = new Map(
+    diagnosis?.related?.flatMap((index) => seen[index] ?? []).map((each) => [each.name, each.reply]),
+  );
+  const shapes = [...related].slice(0, MAX_SHAPES).map(([name, reply]) => `tools.${name} returned ${shapeIn(reply)}`);
+  return [diagnosis?.message ?? message, ...shapes].join("\n");
+}
+
+async function thrownFailure(
   { how, error }: Ending & { how: "threw" | "unhandled" },
   context: FailureContext,
-): ScriptFailure {
+): Promise<ScriptFailure> {
   const { program, catalog, text } = context;
   const { name = "Uncaught", message: own = "a value that cannot be printed", stack, causes } = error;
   const offset = offsetIn(program, stack);
-  const results = Array.from(context.results, ([place, { name, reply }]) => ({
-    label: `tools.${name}`,
-    offset: offsetIn(program, place) ?? -1,
-    shape: () => shapeIn(reply),
-  }));
-  let message = [own, ...causes.map((cause) => `Caused by ${cause}`)].join("\n");
-  try {
-    if (offset !== undefined)
-      message = explainRuntimeError({ name, message, offset, syntax: program.syntax, catalog, results });
-  } catch {
-    // The error itself matters more than advice on it.
-  }
+  const plain = [own, ...causes.map((cause) => `Caused by ${cause}`)].join("\n");
+  // The error itself matters more than advice on it.
+  const message = offset === undefined ? plain : await explained(name, plain, offset, context).catch(() => plain);
   const advice = how === "unhandled" ? "\nNothing handled this rejection: await the promise, or catch it." : "";
   return scriptFailure(errorText(name, message + advice, catalog), text, offset);
 }
@@ -97,7 +109,11 @@ function abandonedFailure(open: OpenCalls[], { program, text, catalog }: Failure
   return scriptFailure(message, text, offsetIn(program, calls[0].stack));
 }
 
-export function failureOf(ending: Ending, context: FailureContext, heapWasFull: boolean): ScriptFailure | undefined {
+export async function failureOf(
+  ending: Ending,
+  context: FailureContext,
+  heapWasFull: boolean,
+): Promise<ScriptFailure | undefined> {
   // With a full heap the engine throws `null`, drops promise jobs or stops, as it has no room to do better.
   const isSymptom =
     "error" in ending

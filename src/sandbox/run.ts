@@ -49,7 +49,7 @@ export async function runScript(source: ScriptSource, environment: Environment):
   const timer = deadline.ms === Infinity ? undefined : setTimeout(stop, deadline.ms, deadline.failure);
   signal?.addEventListener("abort", abort);
   try {
-    const program = compile(source);
+    const program = await compile(source, preparing.signal);
     // Whether a tool may be called is known only once its server has connected.
     if (directory.refusalOf && directory.unavailable.length > 0)
       await Promise.all(program.arriving(directory).map((name) => directory.waitFor(name, preparing.signal)));

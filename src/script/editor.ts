@@ -63,15 +63,20 @@ export class Editor {
     return code + this.#text.slice(copied);
   }
 
-  /** The place in the script of a place in `result()`. */
-  originOf(offset: number): number {
-    let added = 0;
-    for (const { at, text, overwrites } of this.#insertions) {
-      if (offset < at + added) break;
-      if (overwrites) continue;
-      if (offset < at + added + text.length) return at;
-      added += text.length;
-    }
-    return offset - added;
+  /** The place and the length of each text that `result()` added, in turns. */
+  get additions(): number[] {
+    return this.#insertions.flatMap(({ at, text, overwrites }) => (overwrites ? [] : [at, text.length]));
   }
+}
+
+/** The place in the script of a place in an editor's result. */
+export function originOf(offset: number, additions: number[]): number {
+  let added = 0;
+  for (let index = 0; index < additions.length; index += 2) {
+    const [at, length] = [additions[index] as number, additions[index + 1] as number];
+    if (offset < at + added) break;
+    if (offset < at + added + length) return at;
+    added += length;
+  }
+  return offset - added;
 }

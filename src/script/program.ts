@@ -1,52 +1,48 @@
-// From a script's source to the code that the VM runs: parse, apply the input forms, add the hooks.
-import { HOOKS } from "../vm/hooks.ts";
-import { arrivingTools, findMistake, type KnownTools } from "./checks.ts";
-import { Editor } from "./editor.ts";
-import { applyForms } from "./forms.ts";
-import { instrument } from "./instrument.ts";
-import { parseScript } from "./parse.ts";
+// A compiled script as the host uses it. A long one is analysed on another thread, as that takes up to seconds.
+import { type Analysis, analyse, type Compiled, PROLOGUE } from "./analysis.ts";
+import { arrivingTools, firstMistake, type KnownTools } from "./checks.ts";
+import { originOf } from "./editor.ts";
+import { type Diagnosis, diagnose, type RuntimeFailure } from "./runtime-advice.ts";
 import type { ScriptSource } from "./source.ts";
-import { pathOf, type Syntax } from "./syntax.ts";
 
-const PROLOGUE = `(async function (${HOOKS}) {`;
-
-export interface Program {
-  /** An expression whose value is the script as a function. It has the script's line numbers. */
-  code: string;
-  syntax: Syntax;
-  usesTimers: boolean;
+export interface Program extends Omit<Compiled, "additions"> {
   /** Throws a `Mistake` for a script that is certain to fail. */
   check(known: KnownTools): void;
   /** The tools that the script is certain to call, and that cannot be checked until their namespace has connected. */
   arriving(known: KnownTools): string[];
+  diagnose(failure: RuntimeFailure): Promise<Diagnosis | undefined>;
   /** The place in the script of a line and column of `code`, both counted from 1. */
   locate(line: number, column: number): number;
 }
 
-/** Throws a `Mistake` for text that is no script. */
-export function compile(source: ScriptSource): Program {
-  const syntax = parseScript(source);
-  const editor = new Editor(syntax.text);
-  const entry = applyForms(syntax, editor);
-  instrument(syntax, editor);
-  const code = `${PROLOGUE}${editor.result()}\n})`;
+function offsetOf(code: string, line: number, column: number): number {
+  let offset = 0;
+  for (let passed = 1; passed < line; passed++) offset = code.indexOf("\n", offset) + 1 || code.length;
+  // The engine counts columns in code points.
+  for (let passed = 1; passed < column; passed++) offset += (code.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1;
+  return offset;
+}
+
+function programOf({ text }: ScriptSource, analysis: Omit<Analysis, "syntax">, diagnose: Program["diagnose"]): Program {
+  const { additions, ...compiled } = analysis.compiled;
   return {
-    code,
-    syntax,
+    ...compiled,
+    diagnose,
     check(known) {
-      const mistake = findMistake(syntax, entry, known);
+      const mistake = firstMistake(analysis.allFindings(), known) && firstMistake(analysis.certainFindings(), known);
       if (mistake) throw mistake;
     },
-    arriving: (known) => arrivingTools(syntax, entry, known),
-    usesTimers:
-      source.text.includes("setTimeout") &&
-      syntax.all("CallExpression").some(({ callee }) => /^(globalThis\.)?setTimeout$/.test(pathOf(callee) ?? "")),
+    arriving: (known) => arrivingTools(analysis.certainFindings(), known),
     locate(line, column) {
-      const lines = code.split("\n", line);
-      // The engine counts columns in code points.
-      const before = [...(lines.pop() ?? "")].slice(0, column - 1).join("");
-      const offset = lines.reduce((sum, { length }) => sum + length + 1, before.length);
-      return Math.min(Math.max(0, editor.originOf(offset - PROLOGUE.length)), source.text.trimEnd().length);
+      const offset = originOf(offsetOf(compiled.code, line, column) - PROLOGUE.length, additions);
+      return Math.min(Math.max(0, offset), text.trimEnd().length);
     },
   };
+}
+
+/** Rejects with a `Mistake` for text that is no script. `signal` ends the work on a long one. */
+export async function compile(source: ScriptSource, signal?: AbortSignal): Promise<Program> {
+  signal?.throwIfAborted();
+  const analysis = analyse(source);
+  return programOf(source, analysis, async (failure) => diagnose(failure, analysis.syntax));
 }

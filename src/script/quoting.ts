@@ -1,6 +1,6 @@
 // Valid JavaScript that would quietly mangle the text in it. It stops a script wherever it stands.
 import type { AnyNode } from "acorn";
-import { Mistake } from "./mistake.ts";
+import type { MistakeInfo } from "./mistake.ts";
 import { sentToTools } from "./origins.ts";
 import { rootOf, type Syntax } from "./syntax.ts";
 import { RAW_ADVICE } from "./unavailable.ts";
@@ -8,6 +8,8 @@ import { RAW_ADVICE } from "./unavailable.ts";
 const NUMERIC_OPERATOR = /^(?:[-/%|&^]|\*\*?|<<|>>>?)$/;
 /** Markdown's `&&` between two words. Code that joins two templates does not pad both, and leave its operator bare. */
 const INLINE_CODE = /^\s`[^\s`]+`[\s.,]$/;
+
+const mistake = (message: string, offset: number): MistakeInfo => ({ name: "SyntaxError", message, offset });
 
 const firstOperand = (node: AnyNode): AnyNode => (node.type === "BinaryExpression" ? firstOperand(node.left) : node);
 
@@ -44,7 +46,7 @@ function lostEscapeIn(node: AnyNode, { text }: Syntax): { written: string; offse
   return undefined;
 }
 
-function lostEscape(syntax: Syntax): Mistake | undefined {
+function lostEscape(syntax: Syntax): MistakeInfo | undefined {
   if (!syntax.text.includes("\\")) return undefined;
   const tagged = new Set(syntax.all("TaggedTemplateExpression").map(({ quasi }) => quasi));
   const texts = [
@@ -58,26 +60,26 @@ function lostEscape(syntax: Syntax): Mistake | undefined {
     sent ??= sentToTools(syntax);
     if (!sent.has(node)) continue;
     const cause = `${lost.written} would reach the tool without its backslash: write \\${lost.written}.`;
-    return new Mistake("SyntaxError", `${cause} ${RAW_ADVICE}`, lost.offset);
+    return mistake(`${cause} ${RAW_ADVICE}`, lost.offset);
   }
   return undefined;
 }
 
-function unfilledVariable(syntax: Syntax): Mistake | undefined {
+function unfilledVariable(syntax: Syntax): MistakeInfo | undefined {
   const bare = syntax.rawBlocks.filter(({ isBare }) => isBare);
   const own = new Set(bare.length > 0 ? syntax.declaredNames : []);
   for (const { text, start } of bare) {
     const name = text.matchAll(/\$\{([\w$]+)/g).find(([, name = ""]) => own.has(name))?.[1];
     const advice = `A raw block does not fill in \${${name}}. Use replace() on it, or quote its tag to keep that as text.`;
-    if (name) return new Mistake("SyntaxError", advice, start);
+    if (name) return mistake(advice, start);
   }
   return undefined;
 }
 
-export function quotingMistake(syntax: Syntax): Mistake | undefined {
+export function quotingMistake(syntax: Syntax): MistakeInfo | undefined {
   const offset = strayBacktick(syntax);
   if (offset === undefined) return lostEscape(syntax) ?? unfilledVariable(syntax);
   const cause =
     "A backtick ends the template literal here, so the text after it would be read as code: write it as \\`.";
-  return new Mistake("SyntaxError", `${cause} ${RAW_ADVICE}`, offset - 1);
+  return mistake(`${cause} ${RAW_ADVICE}`, offset - 1);
 }

@@ -1,7 +1,6 @@
 // Explains the engine's terse errors with what the syntax tree and the tools' results can tell.
 import type { AnyNode } from "acorn";
 import { clip, oneLine } from "../base/text.ts";
-import type { Catalog } from "../catalog/catalog.ts";
 import { closest } from "../catalog/names.ts";
 import { callsBehind, isHostCall } from "./origins.ts";
 import { pathOf, rootOf, type Syntax } from "./syntax.ts";
@@ -15,32 +14,34 @@ import {
   UNAVAILABLE_GLOBALS,
 } from "./unavailable.ts";
 
-/** The latest result of one call in the script. */
-export interface SeenResult {
-  label: string;
-  offset: number;
-  shape(): string;
-}
-
 export interface RuntimeFailure {
   name: string;
   message: string;
   offset: number;
-  syntax: Syntax;
-  catalog: Catalog;
-  /** Oldest first. */
-  results: SeenResult[];
+  /** How to call the tool that has the error's `undefinedNameIn`, if there is one. */
+  tool: string | undefined;
+  /** Where each call stands whose result is still known, oldest first. */
+  results: number[];
 }
 
-const MAX_SHAPES = 2;
+export interface Diagnosis {
+  /** The failure's message, made specific, with a line for each piece of advice. */
+  message: string;
+  /** The indexes of the results that the failing value came from, nearest first. */
+  related?: number[];
+}
+
+export const undefinedNameIn = (message: string): string | undefined =>
+  /^'?([\w$]+)'? is not defined/.exec(message)?.[1];
+
 const NOT_CALLABLE = /^not a (function|constructor)$/;
 const isJsonParse = (node: AnyNode): boolean => node.type === "CallExpression" && pathOf(node.callee) === "JSON.parse";
 const holds = (node: AnyNode, offset: number): boolean => node.start <= offset && offset < node.end;
 const textOf = ({ text }: Syntax, node: AnyNode): string => clip(oneLine(text.slice(node.start, node.end)), 80);
 
-function undefinedName({ message, offset, syntax, catalog }: RuntimeFailure): string | undefined {
+function undefinedName({ message, offset, tool }: RuntimeFailure, syntax: Syntax): string | undefined {
   if (/could not load module/.test(message)) return MODULE_ADVICE;
-  const name = /^'?([\w$]+)'? is not defined/.exec(message)?.[1];
+  const name = undefinedNameIn(message);
   if (!name) return undefined;
   const inTemplate = syntax
     .all("TemplateLiteral")
@@ -52,10 +53,9 @@ function undefinedName({ message, offset, syntax, catalog }: RuntimeFailure): st
     [...declared, ...HELPERS].filter((each) => each !== name),
     (each) => [each],
   );
-  const tool = catalog.find(name);
   if (UNAVAILABLE_GLOBALS.has(name)) return UNAVAILABLE_GLOBALS.get(name);
   if (line.startsWith(name) && SHELL_COMMAND.test(line)) return SHELL_ADVICE;
-  if (tool) return `Call the tool as tools.${catalog.nameOf(tool)}(args).`;
+  if (tool) return `Call the tool as tools.${tool}(args).`;
   if (inTemplate)
     return `In a template literal, \${${name}} is read as JavaScript. To keep it as text, write \\\${${name}}. ${RAW_ADVICE}`;
   if (declared.includes(name)) return `${name} is declared in another block.`;
@@ -66,7 +66,7 @@ function undefinedName({ message, offset, syntax, catalog }: RuntimeFailure): st
 }
 
 /** The engine points at the bracket that opens a call's arguments, and at the dot before a property. */
-function failedValue({ message, syntax, offset }: RuntimeFailure): AnyNode | undefined {
+function failedValue({ message, offset }: RuntimeFailure, syntax: Syntax): AnyNode | undefined {
   if (NOT_CALLABLE.test(message)) {
     const calls = [...syntax.all("CallExpression"), ...syntax.all("NewExpression")];
     return calls.find((call) => call.callee.end <= offset && offset < (call.arguments[0]?.start ?? call.end))?.callee;
@@ -78,31 +78,33 @@ function failedValue({ message, syntax, offset }: RuntimeFailure): AnyNode | und
   return syntax.nodes.find((node) => holds(node, offset) && isFailed(node));
 }
 
-function misusedValue(value: AnyNode, { message, syntax, results }: RuntimeFailure): string[] {
+function misusedValue(value: AnyNode, failure: RuntimeFailure, syntax: Syntax): Diagnosis {
+  const isNotCallable = NOT_CALLABLE.test(failure.message);
+  const message = isNotCallable ? `${textOf(syntax, value)} is ${failure.message}` : failure.message;
   const root = rootOf(value);
   const isHelper = root.type === "Identifier" && (root === value ? HELPERS.has(root.name) : root.name === "tools");
-  if (isHelper && NOT_CALLABLE.test(message) && syntax.variableOf(root)) return [shadowAdvice(root.name)];
+  if (isHelper && isNotCallable && syntax.variableOf(root))
+    return { message: `${message}\n${shadowAdvice(root.name)}` };
   const calls = callsBehind(value, syntax);
   const unawaited = calls.find(({ call, isAwaited }) => !isAwaited && isHostCall(call));
-  if (unawaited) return [`${textOf(syntax, unawaited.call)} is a promise: add await.`];
+  if (unawaited) return { message: `${message}\n${textOf(syntax, unawaited.call)} is a promise: add await.` };
   const related = calls.flatMap(({ call }) =>
-    results.filter(({ offset }) => call.start <= offset && offset <= call.callee.end).toReversed(),
+    failure.results
+      .flatMap((offset, index) => (call.start <= offset && offset <= call.callee.end ? index : []))
+      .reverse(),
   );
-  const shown = new Map(related.map((result) => [result.label, result]));
-  return [...shown.values()].slice(0, MAX_SHAPES).map(({ label, shape }) => `${label} returned ${shape()}`);
+  return { message, related };
 }
 
 const ENGINE_TYPE_ERROR =
   /^(not a (function|constructor)|cannot (read|set) property|value is not iterable|not an object|Cannot convert)/i;
 
-/** The failure's message, made specific, with a line for each piece of advice. */
-export function explainRuntimeError(failure: RuntimeFailure): string {
-  const { name, message, syntax } = failure;
-  if (name === "ReferenceError") return [message, undefinedName(failure)].filter(Boolean).join(". ");
+export function diagnose(failure: RuntimeFailure, syntax: Syntax): Diagnosis {
+  const { name, message } = failure;
+  if (name === "ReferenceError")
+    return { message: [message, undefinedName(failure, syntax)].filter(Boolean).join(". ") };
   const isMisuse = name === "TypeError" && ENGINE_TYPE_ERROR.test(message);
   const isBadJson = name === "SyntaxError" && message.includes(" in JSON at ");
-  const value = isMisuse || isBadJson ? failedValue(failure) : undefined;
-  if (!value) return message;
-  const named = NOT_CALLABLE.test(message) ? `${textOf(syntax, value)} is ${message}` : message;
-  return [named, ...misusedValue(value, failure)].join("\n");
+  const value = isMisuse || isBadJson ? failedValue(failure, syntax) : undefined;
+  return value ? misusedValue(value, failure, syntax) : { message };
 }
