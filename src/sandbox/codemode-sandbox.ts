@@ -9,7 +9,6 @@ import { Catalog } from "../catalog/catalog.ts";
 import { Directory } from "../catalog/directory.ts";
 import { Discovery } from "../catalog/discovery.ts";
 import { readSource } from "../script/source.ts";
-import { WorkerPool } from "../vm/pool.ts";
 import { ReplyKind } from "../vm/protocol.ts";
 import { replyWith } from "../vm/reply.ts";
 import type { ScriptFailure } from "./failure.ts";
@@ -66,7 +65,7 @@ function keptInMemory(limits: Limits): KeptValues {
 }
 
 export class CodemodeSandbox {
-  readonly #pool = new WorkerPool();
+  readonly #running = new Set<Promise<unknown>>();
   readonly #catalog: Catalog;
   readonly #limits: Limits;
   readonly #closing = new AbortController();
@@ -90,8 +89,7 @@ export class CodemodeSandbox {
     const queue = pLimit(limits.concurrency);
     let draft: StoreDraft | undefined;
 
-    const { failure, output, notes, returned, exitCode } = await runScript(readSource(code, limits), {
-      pool: this.#pool,
+    const running = runScript(readSource(code, limits), {
       limits,
       input,
       onOutput,
@@ -114,14 +112,16 @@ export class CodemodeSandbox {
         return draft;
       },
     });
+    this.#running.add(running);
+    const { failure, output, notes, returned, exitCode } = await running.finally(() => this.#running.delete(running));
     if (failure) return { ok: false, error: failure, output, notes };
     const value = returned?.exotic ? revive(returned.tree) : returned?.tree;
     return { ok: true, value, exitCode, output, notes, storeWrites: draft?.writes ?? { set: {}, delete: [] } };
   }
 
-  /** Aborts running scripts and ends the workers. Idle workers do not keep the process alive, so this is optional. */
+  /** Aborts running scripts and waits for them to end. Workers belong to the process and do not keep it alive. */
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#pool.close();
+    await Promise.allSettled(this.#running);
   }
 }

@@ -18,7 +18,8 @@ export class FatalCallError extends Error {}
 
 /** Signals abort when the script ends before the call does. */
 export interface Environment {
-  pool: WorkerPool;
+  /** @deprecated */
+  pool?: WorkerPool;
   limits: Limits;
   directory: Directory;
   discovery: Discovery;

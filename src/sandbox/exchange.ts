@@ -37,13 +37,13 @@ export class Exchange {
   #end: Message<"end"> | undefined;
 
   constructor(program: Program, text: string, environment: Environment) {
-    const { pool, limits, directory } = environment;
+    const { limits, directory } = environment;
     const settings = settingsOf(program, environment);
     this.#environment = environment;
     this.#context = { text, program, limits, catalog: directory.catalog, results: new Map() };
     this.#output = new Output(limits);
     this.#services = new Services(environment, settings.has.store, this.#emit);
-    this.#link = new Link(pool, {
+    this.#link = new Link({
       onMessage: (message) => this.#receive(message),
       onClose: (heapWasFull, error) => this.#close(heapWasFull, error),
     });

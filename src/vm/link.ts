@@ -3,7 +3,7 @@ import { pack } from "./binary/pack.ts";
 import type { Packed } from "./binary/packed.ts";
 import { unpack } from "./binary/unpack.ts";
 import { type Done, type Frame, RUN_ID } from "./channel.ts";
-import type { WorkerPool } from "./pool.ts";
+import { pool } from "./pool.ts";
 import { type GuestMessage, ReplyKind, type RunRequest } from "./protocol.ts";
 import type { Reply } from "./reply.ts";
 import type { SandboxWorker } from "./thread.ts";
@@ -18,7 +18,6 @@ export interface LinkListener {
 }
 
 export class Link {
-  readonly #pool: WorkerPool;
   readonly #listener: LinkListener;
   /** The replies of this turn of the event loop, which go as one message. */
   readonly #outbox: Frame<Packed>[] = [];
@@ -27,13 +26,12 @@ export class Link {
   #grace: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(pool: WorkerPool, listener: LinkListener) {
-    this.#pool = pool;
+  constructor(listener: LinkListener) {
     this.#listener = listener;
   }
 
   start(request: RunRequest, heapBytes: number): void {
-    this.#stopWaiting = this.#pool.acquire(heapBytes, (worker) => {
+    this.#stopWaiting = pool.acquire(heapBytes, (worker) => {
       this.#worker = worker;
       worker.attach({ onMessage: (message) => this.#receive(message), onDeath: (error) => this.#giveUp(error) });
       worker.post([{ id: RUN_ID, kind: 0, value: pack(request) }]);
@@ -74,7 +72,7 @@ export class Link {
     if (this.#isClosed) return;
     this.#isClosed = true;
     clearTimeout(this.#grace);
-    if (this.#worker) this.#pool.release(this.#worker, done);
+    if (this.#worker) pool.release(this.#worker, done);
     this.#listener.onClose(!!done?.heapWasFull, error);
   }
 }

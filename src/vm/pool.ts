@@ -1,5 +1,5 @@
-// Owns the worker threads. A script takes a warm worker and gives it back; one that died or grew large is replaced.
-// Only a worker that is running a script keeps the process alive.
+// The worker threads of the whole process. A script takes a warm worker and gives it back with its VM restored, so any
+// session may have it next. One that died or grew large is replaced. Only a busy worker keeps the process alive.
 import type { Done } from "./channel.ts";
 import { SandboxWorker } from "./thread.ts";
 
@@ -10,18 +10,21 @@ const MAX_KEPT_GROWTH_BYTES = 64 * 2 ** 20;
 const IDLE_MS = 5000;
 
 export class WorkerPool {
+  /** The one that was used last is last. */
   #idle: SandboxWorker[] = [];
-  readonly #busy = new Set<SandboxWorker>();
+  #busy = 0;
   readonly #waiting = new Set<() => void>();
   #idleTimer: NodeJS.Timeout | undefined;
 
   /** Starts workers ahead of need, until `count` are idle. */
   warm(heapBytes: number, count = 1): void {
-    this.#idle = this.#idle.filter(
-      (worker) => (worker.isAlive && worker.heapBytes === heapBytes) || void worker.terminate(),
-    );
-    while (this.#idle.length < Math.min(count, MAX_WORKERS - this.#busy.size)) {
+    this.#idle = this.#idle.filter(({ isAlive }) => isAlive);
+    const ready = this.#idle.filter((worker) => worker.heapBytes === heapBytes).length;
+    for (let left = Math.min(count, MAX_WORKERS - this.#busy) - ready; left > 0; left--)
       this.#idle.unshift(new SandboxWorker(heapBytes));
+    while (this.#idle.length + this.#busy > MAX_WORKERS) {
+      const other = this.#idle.findIndex((worker) => worker.heapBytes !== heapBytes);
+      this.#idle.splice(other, 1)[0]?.terminate();
     }
     this.#idleTimer ??= setTimeout(() => this.#shrink(), IDLE_MS).unref();
     this.#idleTimer.refresh();
@@ -32,11 +35,11 @@ export class WorkerPool {
     const take = () => {
       this.#waiting.delete(take);
       this.warm(heapBytes);
-      const worker = this.#idle.pop() as SandboxWorker;
-      this.#busy.add(worker);
-      use(worker);
+      const index = this.#idle.findLastIndex((worker) => worker.heapBytes === heapBytes);
+      this.#busy++;
+      use(this.#idle.splice(index, 1)[0] as SandboxWorker);
     };
-    if (this.#busy.size < MAX_WORKERS) take();
+    if (this.#busy < MAX_WORKERS) take();
     else this.#waiting.add(take);
     return () => this.#waiting.delete(take);
   }
@@ -44,31 +47,26 @@ export class WorkerPool {
   /** A worker that did not say it was `done` is ended. */
   release(worker: SandboxWorker, done: Done | undefined): void {
     worker.detach();
-    if (!this.#busy.delete(worker)) return;
+    this.#busy--;
     const wasAlive = worker.isAlive;
     worker.grownBytes = done?.isBroken === false ? done.grownBytes : Infinity;
     if (wasAlive && worker.grownBytes <= MAX_KEPT_GROWTH_BYTES) this.#idle.push(worker);
-    else void worker.terminate();
+    else worker.terminate();
     const [next] = this.#waiting;
     if (next) next();
     // A worker that died may have failed to start, and so would its replacement.
     else if (wasAlive) this.warm(worker.heapBytes);
   }
 
-  /** Ends every worker. Scripts that are running fail, and a later script starts a new worker. */
-  async close(): Promise<void> {
-    const workers = [...this.#idle.splice(0), ...this.#busy];
-    this.#busy.clear();
-    clearTimeout(this.#idleTimer);
-    this.#idleTimer = undefined;
-    for (const take of [...this.#waiting]) take();
-    await Promise.all(workers.map((worker) => worker.terminate()));
-  }
+  /** @deprecated */
+  async close(): Promise<void> {}
 
   #shrink(): void {
     const workers = this.#idle.splice(0);
     const kept = workers.findLast(({ grownBytes }) => grownBytes === 0);
-    for (const worker of workers) if (worker !== kept) void worker.terminate();
+    for (const worker of workers) if (worker !== kept) worker.terminate();
     if (workers[0]) this.#idle.push(kept ?? new SandboxWorker(workers[0].heapBytes));
   }
 }
+
+export const pool = new WorkerPool();

@@ -48,8 +48,7 @@ export class SandboxWorker {
 
   detach(): void {
     this.#user = undefined;
-    // One that is being ended keeps the process up for whoever awaits that.
-    if (this.isAlive) this.#thread.unref();
+    this.#thread.unref();
   }
 
   post(frames: Frame<Packed>[]): void {
@@ -69,9 +68,9 @@ export class SandboxWorker {
       this.#receive(next.message);
   }
 
-  async terminate(): Promise<void> {
+  terminate(): void {
     this.isAlive = false;
-    await this.#thread.terminate();
+    void this.#thread.terminate();
   }
 
   #wake(): void {
