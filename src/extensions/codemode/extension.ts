@@ -104,7 +104,7 @@ export class Codemode {
 
   runner(): Promise<ScriptRunner> {
     this.#loading ??= import("./script-runner.ts").then(({ ScriptRunner }) => {
-      this.#runner = new ScriptRunner(this.#api, this.#pool, this.#keeper, this.#options);
+      this.#runner = new ScriptRunner(this.#api, this.#keeper, this.#options);
       return this.#runner;
     });
     return this.#loading;

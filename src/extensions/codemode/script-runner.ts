@@ -6,10 +6,8 @@ import type { Settings } from "../../base/settings.ts";
 import { messageOf, plural } from "../../base/text.ts";
 import { Directory } from "../../catalog/directory.ts";
 import { Discovery } from "../../catalog/discovery.ts";
-import { failedRun, type RunResult, runScript } from "../../sandbox/run.ts";
-import { StoreContents, StoreDraft } from "../../sandbox/store.ts";
+import { type Environment, failedRun, type RunResult, runScript } from "../../sandbox/run.ts";
 import { readSource, type ScriptSource } from "../../script/source.ts";
-import type { WorkerPool } from "../../vm/pool.ts";
 import { CatalogCache } from "./calls/catalog-cache.ts";
 import { hasEffects, type ScriptFacts, type ToolKnowledge } from "./calls/knowledge.ts";
 import { CallLog } from "./calls/log.ts";
@@ -24,9 +22,10 @@ import { referenceTopics } from "./prompt/reference.ts";
 import { SeenShapes } from "./prompt/seen-shapes.ts";
 import { Journal } from "./resume/journal.ts";
 import type { RecordKeeper } from "./resume/record-keeper.ts";
-import { SessionStore, STORE_ENTRY } from "./store/session-store.ts";
+import { ScriptStore } from "./store/script-store.ts";
+import { SessionStore } from "./store/session-store.ts";
 
-export interface RunnerOptions {
+export interface RunnerOptions extends Pick<Environment, "input" | "onOutput"> {
   knowledge?: ToolKnowledge;
   /** The models that a call's context gives access to. */
   modelsOf?(context: ToolContext): ModelRegistry;
@@ -53,22 +52,21 @@ interface Parts {
   log: CallLog;
   progress: Progress;
   journal: Journal;
+  store: ScriptStore;
   models: ModelCalls | undefined;
 }
 
 export class ScriptRunner {
   readonly shapes = new SeenShapes();
   readonly #api: ExtensionApi;
-  readonly #pool: WorkerPool;
   readonly #keeper: RecordKeeper;
   readonly #options: RunnerOptions;
   readonly #catalogs: CatalogCache;
   readonly #store = new SessionStore();
   readonly #rateLimits = new RateLimits();
 
-  constructor(api: ExtensionApi, pool: WorkerPool, keeper: RecordKeeper, options: RunnerOptions) {
+  constructor(api: ExtensionApi, keeper: RecordKeeper, options: RunnerOptions) {
     this.#api = api;
-    this.#pool = pool;
     this.#keeper = keeper;
     this.#options = options;
     this.#catalogs = new CatalogCache(api, options.knowledge ?? {});
@@ -93,6 +91,7 @@ export class ScriptRunner {
     const log: CallLog = new CallLog(id, progress.noteCalls);
     const registry = settings.hasModels && context ? this.#options.modelsOf?.(context) : undefined;
     const models = registry && new ModelCalls(registry, log, limits, { parent: id, session: session?.getSessionId() });
+    const store = new ScriptStore(this.#store, settings.keepsStore ? session : undefined, limits);
     const records = this.#keeper.recordsOf(session);
     const journal = Journal.open(records, source.text, resumes, limits);
 
@@ -100,10 +99,11 @@ export class ScriptRunner {
     let offersResume = false;
     try {
       if (typeof journal === "string") run = failedRun({ kind: "script", message: journal });
-      else run = await this.#run(request, { source, script, log, progress, journal, models });
+      else run = await this.#run(request, { source, script, log, progress, journal, models, store });
     } finally {
       progress.close();
-      if (typeof journal !== "string") offersResume = (await journal.close(!run || !!run.failure)) && !!session;
+      if (typeof journal !== "string")
+        offersResume = (await journal.close(!run || !!run.failure || run.unseenFailures > 0)) && !!session;
     }
     const aboutResume = [
       ...(resumes && typeof journal !== "string"
@@ -122,8 +122,7 @@ export class ScriptRunner {
       notes: [...aboutResume, ...notes.values(), ...(models?.noteUnshownImages(shownImages) ?? [])],
       usage: models?.usage,
       offersResume,
-      keepOutput:
-        session && settings.keepsStore ? (text) => this.#store.keptOf(session).keepOutput(text, limits) : undefined,
+      keepOutput: store.keepOutput,
       startedAt,
     });
   }
@@ -134,10 +133,10 @@ export class ScriptRunner {
 
   async #run(
     { id, settings, signal, context }: ScriptRequest,
-    { source, script, log, progress, journal, models }: Parts,
+    { source, script, log, progress, journal, models, store }: Parts,
   ): Promise<RunResult> {
     const { limits, searchGraceMs, refusesLongQueries } = settings;
-    const { knowledge = {}, canUndo } = this.#options;
+    const { knowledge = {}, canUndo, input, onOutput } = this.#options;
     const current = () => this.#catalogs.of(context?.tools ?? []);
     const directory = new Directory(
       {
@@ -163,13 +162,9 @@ export class ScriptRunner {
       // Without a context the catalog is empty, so no call gets this far.
       execute: (...call) => this.#keeper.asOwnCall(id, () => (context as ToolContext).executeTool(...call)),
     });
-    const session = settings.keepsStore ? context?.sessionManager : undefined;
-    const storeTurn = Promise.withResolvers<void>();
-    let draft: StoreDraft | undefined;
 
     try {
       const run = await runScript(source, {
-        pool: this.#pool,
         limits,
         signal,
         directory,
@@ -179,26 +174,32 @@ export class ScriptRunner {
           refusesLongQueries,
           seenShape: (tool) => this.shapes.of(tool),
           topics: () =>
-            referenceTopics(settings, { hasModels: !!models, canResume: !!context?.sessionManager, canUndo }),
+            referenceTopics(settings, {
+              hasModels: !!models,
+              canResume: !!context?.sessionManager,
+              canUndo,
+              hasInput: !!input,
+            }),
         }),
         models,
         callTool: (name, args, signal) => calls.call(name, args, signal),
-        openStore: async (signal) => {
-          if (session) await this.#store.waitForTurn(storeTurn.promise);
-          signal.throwIfAborted();
-          draft = new StoreDraft(session ? this.#store.contents(session) : new StoreContents());
-          return draft;
+        openStore: store.open,
+        kept: store.kept,
+        input,
+        onOutput(item) {
+          progress.noteOutput(item);
+          onOutput?.(item);
         },
       });
       for (const [name, unsent] of run.unsent) {
         const tool = directory.catalog.find(name);
         log.count({ name: tool?.name ?? name, hasEffects: !!tool && hasEffects(tool) }, "unstarted", unsent);
       }
-      const writes = run.failure ? undefined : draft?.writes;
-      if (writes && !session)
+      if (run.exitCode) run.failure ??= { kind: "script", message: `The script exited with code ${run.exitCode}.` };
+      if (!run.failure && store.isLost)
         script.note("There is no session to keep the store in, so what this script stored is gone.");
       try {
-        if (writes && session) this.#api.appendEntry(STORE_ENTRY, writes);
+        if (!run.failure) store.commit(this.#api);
       } catch (error) {
         run.failure = {
           kind: "sandbox",
@@ -207,7 +208,7 @@ export class ScriptRunner {
       }
       return run;
     } finally {
-      storeTurn.resolve();
+      store.release();
       await calls.close();
     }
   }

@@ -33,7 +33,13 @@ export function resultOf(finished: Finished): ToolResult<CodemodeDetails> {
   const { limits, isPlain, savesFiles } = settings;
   const mostTokens = Math.max(limits.shownTokens, settings.raisesBudget ? limits.maxShownTokens : 0);
   const tokens = Math.min(options.maxOutputTokens ?? limits.shownTokens, mostTokens);
-  const layout = layOut(run.output, { limits, tokens, isPlain, savesFiles, keep: finished.keepOutput });
+  const layout = layOut(isPlain ? run.output.filter((item) => !("stderr" in item)) : run.output, {
+    limits,
+    tokens,
+    isPlain,
+    savesFiles,
+    keep: finished.keepOutput,
+  });
   if (settings.raisesBudget && (options.maxOutputTokens ?? 0) > tokens)
     layout.notes.push(`max_output_tokens was lowered to ${theLimit(limits, "maxShownTokens", "tokens")}.`);
 
@@ -66,6 +72,7 @@ export function resultOf(finished: Finished): ToolResult<CodemodeDetails> {
   details.tokens = { returned: details.tokens?.returned ?? 0, shown: tokensIn(textOf(content).length) };
   if (layout.fullOutputPath) details.fullOutputPath = layout.fullOutputPath;
   if (run.unseenFailures > 0) details.unseenFailures = run.unseenFailures;
+  if (run.exitCode !== undefined) details.exitCode = run.exitCode;
   if (usage) details.cost = usage.cost.total;
   if (notes.length > 0) details.notes = notes;
   if (failure) details.failure = failure;

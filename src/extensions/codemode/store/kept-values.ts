@@ -23,17 +23,18 @@ interface Version {
 
 export class SessionKept {
   readonly #files = new OwnFiles<Version[]>(KIND);
-  readonly #session: SessionView;
+  readonly #session: SessionView | undefined;
   readonly #name: string;
   /** Oldest first. */
   #versions: Version[];
   /** By file name, the values that the disk would not take. */
   readonly #inMemory = new Map<string, string>();
 
-  constructor(session: SessionView) {
+  /** Without a session, nothing is written. */
+  constructor(session: SessionView | undefined) {
     this.#session = session;
-    this.#name = nameFor(session.getSessionId());
-    const saved = this.#files.read(this.#name);
+    this.#name = nameFor(session?.getSessionId());
+    const saved = session && this.#files.read(this.#name);
     this.#versions = Array.isArray(saved) ? saved : [];
   }
 
@@ -60,7 +61,7 @@ export class SessionKept {
       const advice = "Keep less, or delete keys with keep(key, undefined).";
       throw new RangeError(`The kept values would be over ${theLimit(limits, "keptBytes", "bytes")}. ${advice}`);
     }
-    const turn = this.#session.getLeafId();
+    const turn = this.#session?.getLeafId() ?? null;
     let spare = MAX_HIDDEN_VERSIONS;
     const stays = (version: Version): boolean => {
       if (needed.has(version)) return true;
@@ -92,6 +93,7 @@ export class SessionKept {
 
   #save(added: string | undefined, dropped: Version[]): void {
     for (const { file = "" } of dropped) this.#inMemory.delete(file);
+    if (!this.#session) return;
     try {
       if (added) this.#files.writeBytes(added, this.#inMemory.get(added) as string);
       this.#inMemory.delete(added ?? "");
@@ -103,7 +105,9 @@ export class SessionKept {
   }
 
   #visible(): Map<string, Version> {
-    const turns = this.#versions.length > 0 ? turnsOf(this.#session) : undefined;
-    return new Map(this.#versions.filter(({ turn }) => turns?.has(turn)).map((version) => [version.key, version]));
+    const turns = this.#session && this.#versions.length > 0 ? turnsOf(this.#session) : undefined;
+    return new Map(
+      this.#versions.filter(({ turn }) => turns?.has(turn) ?? true).map((version) => [version.key, version]),
+    );
   }
 }

@@ -1,0 +1,59 @@
+// One script's use of its session's store and kept values: opened at first use, and committed if the script succeeds.
+import type { ExtensionApi, SessionView } from "../../../api/extension.ts";
+import type { Limits } from "../../../base/limits.ts";
+import { type KeptValues, StoreContents, StoreDraft } from "../../../sandbox/store.ts";
+import { SessionKept } from "./kept-values.ts";
+import { type SessionStore, STORE_ENTRY } from "./session-store.ts";
+
+export class ScriptStore {
+  readonly #shared: SessionStore;
+  readonly #session: SessionView | undefined;
+  readonly #limits: Limits;
+  readonly #turn = Promise.withResolvers<void>();
+  #draft: StoreDraft | undefined;
+  #ownKept: SessionKept | undefined;
+
+  /** Without a session, what the script stores or keeps lasts as long as it does. */
+  constructor(shared: SessionStore, session: SessionView | undefined, limits: Limits) {
+    this.#shared = shared;
+    this.#session = session;
+    this.#limits = limits;
+  }
+
+  get #kept(): SessionKept {
+    if (this.#session) return this.#shared.keptOf(this.#session);
+    this.#ownKept ??= new SessionKept(undefined);
+    return this.#ownKept;
+  }
+
+  /** Whether the script saved something that no later one will find. */
+  get isLost(): boolean {
+    return !this.#session && (!!this.#draft?.writes || [...this.kept.keys()].length > 0);
+  }
+
+  readonly kept: KeptValues = {
+    keys: () => this.#kept.keys(),
+    get: (key) => this.#kept.get(key),
+    set: (key, json) => this.#kept.set(key, json, this.#limits),
+  };
+
+  readonly keepOutput = (text: string): string | undefined =>
+    this.#session && this.#kept.keepOutput(text, this.#limits);
+
+  readonly open = async (signal: AbortSignal, mayWrite: boolean): Promise<StoreDraft> => {
+    const session = this.#session;
+    if (session && mayWrite) await this.#shared.waitForTurn(this.#turn.promise);
+    signal.throwIfAborted();
+    this.#draft = new StoreDraft(session ? this.#shared.contents(session) : new StoreContents());
+    return this.#draft;
+  };
+
+  commit(api: ExtensionApi): void {
+    if (this.#session && this.#draft?.writes) api.appendEntry(STORE_ENTRY, this.#draft.writes);
+  }
+
+  /** Lets the next script that writes have its turn. */
+  release(): void {
+    this.#turn.resolve();
+  }
+}
