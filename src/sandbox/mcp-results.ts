@@ -5,6 +5,8 @@ import { type ImageBlock, type McpResult, PACKING, payloadOf, textOf, textsOf } 
 import { imageIn } from "../base/images.ts";
 import { isObject, type JsonObject, tryParseExactJson } from "../base/json.ts";
 
+export type Show = (image: ImageBlock) => void;
+
 const MAX_INTEGER = 2 ** 64;
 const ENVELOPE = new Set(["content", "structuredContent", "isError", "_meta"]);
 
@@ -34,7 +36,7 @@ function withExactIntegers({ content, structuredContent }: McpResult): unknown {
       const restored = entries.map(([key, item]) => [key, restore(item, twinOf(key))]);
       return Array.isArray(value) ? restored.map(([, item]) => item) : Object.fromEntries(restored);
     }
-    if (Number(twin) === value) return twin;
+    if (typeof twin !== "object" && Number(twin) === value) return twin;
     const digits = integers.get(Math.abs(value));
     if (digits) return tryParseExactJson(value < 0 ? `-${digits}` : digits);
     // It must not pass for the id that it was. Anything larger is a measure.
@@ -71,19 +73,28 @@ function furtherBlocks(content: unknown[], structured: unknown): unknown[] {
   return content.filter((block) => !isText(block) || !repeats(textOf([block])));
 }
 
-/** A printed value in which each result has its data once, and its images are given to `show`. */
-export function withBriefResults(tree: unknown, show: (image: ImageBlock) => void): unknown {
-  if (Array.isArray(tree)) return tree.map((item) => withBriefResults(item, show));
-  if (!isObject(tree)) return tree;
-  const fields = { ...tree };
-  if (isResult(tree)) {
-    const blocks = tree.structuredContent == null ? tree.content : furtherBlocks(tree.content, tree.structuredContent);
-    fields.content = blocks.map((block) => {
-      const image = imageIn(block);
-      if (image) show(image);
-      return image ? { type: "image", shown: true } : block;
-    });
-    if (blocks.length === 0 && tree.content.length > 0) delete fields.content;
+function brief(result: JsonObject & { content: unknown[] }, show: Show): JsonObject {
+  const { content, ...rest } = result;
+  const blocks = rest.structuredContent == null ? content : furtherBlocks(content, rest.structuredContent);
+  if (blocks.length === 0 && content.length > 0) return rest;
+  const shown = blocks.map((block) => {
+    const image = imageIn(block);
+    if (image) show(image);
+    return image ? { type: "image", shown: true } : block;
+  });
+  return { ...result, content: shown };
+}
+
+/** A printed value in which each result has its data once, and its images go to `show`. Only what changes is copied. */
+export function withBriefResults(tree: unknown, show: Show): unknown {
+  if (typeof tree !== "object" || tree === null) return tree;
+  const fields = (isObject(tree) && isResult(tree) ? brief(tree, show) : tree) as JsonObject;
+  let copy: JsonObject | undefined;
+  for (const key of Array.isArray(fields) ? fields.keys() : Object.keys(fields)) {
+    const field = withBriefResults(fields[key], show);
+    if (Object.is(field, fields[key])) continue;
+    copy ??= (Array.isArray(fields) ? [...fields] : { ...fields }) as JsonObject;
+    copy[key] = field;
   }
-  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, withBriefResults(value, show)]));
+  return copy ?? fields;
 }

@@ -1,9 +1,8 @@
 // Values as text: JSON wherever that says it all, and otherwise JSON with the rest written as what it is.
 import { format, inspect } from "node:util";
-import type { ImageBlock } from "../base/content.ts";
 import { isObject } from "../base/json.ts";
 import { isTagged, type Printable, TAG, type Tagged } from "../vm/protocol.ts";
-import { withBriefResults } from "./mcp-results.ts";
+import { type Show, withBriefResults } from "./mcp-results.ts";
 
 function errorText({ name, message, fields }: Tagged & { [TAG]: "Error" }): string {
   return `${name}: ${message}${Object.keys(fields).length > 0 ? ` ${render(fields)}` : ""}`;
@@ -37,14 +36,14 @@ function textOf(tree: unknown, exotic: boolean): string {
 }
 
 /** `show` gets the images of the MCP results in the value. */
-export function print({ tree, exotic }: Printable, show?: (image: ImageBlock) => void): string {
+export function print({ tree, exotic }: Printable, show?: Show): string {
   if (typeof tree !== "object") return String(tree);
   const text = textOf(tree, exotic);
   return show && text.includes('"content":[{') ? textOf(withBriefResults(tree, show), exotic) : text;
 }
 
 /** The line for a `console` call, whose first value is a format. */
-export function printLine({ tree, exotic }: Printable, show?: (image: ImageBlock) => void): string {
+export function printLine({ tree, exotic }: Printable, show?: Show): string {
   const printed = (value: unknown) => {
     const text = () => print({ tree: value, exotic }, show);
     return { toString: text, toJSON: () => value, [inspect.custom]: text };

@@ -49,13 +49,18 @@ class Locale {
   minimize = () => new Locale(lent.intlMethod(this.#recipe, "minimize"));
 
   static {
+    const add = (name: string, source: string, as: "get" | "value") =>
+      defineProperty(Locale.prototype, name, {
+        [as](this: Locale) {
+          return lent.intlMethod(this.#recipe, source);
+        },
+      });
     const parts = "baseName calendar caseFirst collation firstDayOfWeek hourCycle language numberingSystem numeric";
-    const lists = "getCalendars getCollations getHourCycles getNumberingSystems getTextInfo getTimeZones getWeekInfo";
-    for (const name of `${parts} region script ${lists}`.split(" ")) {
-      function read(this: Locale) {
-        return lent.intlMethod(this.#recipe, name);
-      }
-      defineProperty(Locale.prototype, name, name.startsWith("get") ? { value: read } : { get: read });
+    for (const name of `${parts} region script`.split(" ")) add(name, name, "get");
+    for (const name of "calendars collations hourCycles numberingSystems textInfo timeZones weekInfo".split(" ")) {
+      const method = `get${name.charAt(0).toUpperCase()}${name.slice(1)}`;
+      add(name, method, "get");
+      add(method, method, "value");
     }
   }
 }
