@@ -2,7 +2,8 @@
 
 export const MODULE_ADVICE = "The sandbox has no modules and no Node.";
 const NETWORK_ADVICE = "The sandbox has no network.";
-export const RAW_ADVICE = "Or use a raw block, where nothing is escaped:\nconst body = <<'END';\nany text\nEND";
+export const RAW_ADVICE =
+  "Or use a raw block, where nothing is escaped:\nconst body = <<'END'; // ends in a newline\nany text\nEND";
 export const DATA_ADVICE = "This is data, not a script. Send JavaScript, such as return await tools.NAME({ ... }).";
 export const SHELL_ADVICE = "This is shell, not JavaScript.";
 export const SHELL_COMMAND =
