@@ -82,6 +82,22 @@ export const COMMANDS: Record<string, Command> = {
     options: ["config", "allow"],
     load: () => import("./tools.ts"),
   },
+  login: {
+    takes: "SERVER",
+    operands: [1, 1],
+    needs: "the name of one server",
+    help: "Sign in to a server that uses OAuth",
+    options: ["config"],
+    load: async () => ({ default: (await import("./login.ts")).login }),
+  },
+  logout: {
+    takes: "SERVER",
+    operands: [1, 1],
+    needs: "the name of one server",
+    help: "Delete the tokens of a server",
+    options: ["config"],
+    load: async () => ({ default: (await import("./login.ts")).logout }),
+  },
   grants: {
     takes: "[remove NAME...]",
     operands: [0, Infinity],

@@ -16,8 +16,8 @@ function overview({ config, servers }: CommandContext, catalog: Catalog): string
   const stateOf = (server: McpServer) =>
     server.state === "ready"
       ? `ready, ${plural(catalog.group(namespaceOf(server).name)?.tools.length ?? 0, "tool")}`
-      : `${server.state}: ${server.problem}`;
-  const builtins = catalog.group("builtin")?.tools.map(({ name }) => name) ?? [];
+      : `failed: ${server.problem}`;
+  const builtins = createHost({ hasWorkspaceTools: true }).registry.snapshot.callable.map(({ name }) => name);
   const rows = [
     ["builtin", `${builtins.join(", ")} (codemode run only)`],
     ...servers.all.map((server) => [oneLine(server.config.name), stateOf(server)]),
@@ -37,7 +37,8 @@ export default function tools(invocation: Invocation): Promise<number> {
   // The overview has each server's problem in its row.
   return withServers(invocation, query ? status.say : () => {}, async (context) => {
     const { servers, hostOptions, config, signal } = context;
-    await Promise.race([servers.started(), aborted(signal)]);
+    // A state is true only of a server that was tried. A search can go by the kept listings.
+    await Promise.race([query ? servers.started() : servers.check(), aborted(signal)]);
     status.stop();
     if (signal.aborted) return 1;
     const { limits } = readSettings(config.codemode).settings;

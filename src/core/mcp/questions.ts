@@ -1,5 +1,8 @@
 // A server's questions to the person, which go to whoever made the call that raised them.
 import type { JsonObject } from "../../base/json.ts";
+import { clip, oneLine } from "../../base/text.ts";
+import type { Caller } from "./exchange.ts";
+import type { McpServer } from "./server.ts";
 
 export interface Question {
   /** The name of the server that asks. */
@@ -16,3 +19,14 @@ export interface Answer {
 }
 
 export type Asker = (question: Question) => Promise<Answer>;
+
+/** Passes a server's questions on under its name. With nobody to ask they are cancelled, and a warning says so. */
+export function relayTo(ask: Asker | undefined, server: McpServer): Caller["ask"] {
+  const { name } = server.config;
+  return async (params, signal) => {
+    const message = `The server ${name} asks:\n${params.message}`;
+    if (ask) return ask({ server: name, params: { ...params, message }, signal });
+    server.warn(`there is nobody to answer its question, so it was cancelled: ${clip(oneLine(params.message), 200)}`);
+    return { action: "cancel" };
+  };
+}

@@ -1,5 +1,6 @@
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
+import type { ConfigValue } from "./server-config.ts";
 
 /** Shorter values, such as "1" or "on", would blot out ordinary text and hide nothing. */
 const MIN_SECRET_CHARS = 4;
@@ -26,8 +27,9 @@ export class Secrets {
   }
 
   /** The values of `env` or `headers`. As in Pi, one that starts with `!` is a command whose output is the value. */
-  async resolve(given: Record<string, string> = {}): Promise<Record<string, string>> {
+  async resolve(given: Record<string, ConfigValue> = {}): Promise<Record<string, string>> {
     const entries = Object.entries(given).map(async ([name, value]) => {
+      if (typeof value !== "string") return [name, value.literal] as const;
       if (!value.startsWith("!")) return [name, value] as const;
       const { stdout } = await promisify(exec)(value.slice(1), { timeout: COMMAND_TIMEOUT_MS }).catch(() => {
         throw new Error(`The command that gives ${name} failed`);

@@ -1,10 +1,15 @@
 export type McpExposure = "codemode" | "deferred" | "direct" | "hidden";
 
+/** A string that starts with `!` is a command whose output is the value. A literal is never run. */
+export type ConfigValue = string | { literal: string };
+
 interface CommonConfig {
   name: string;
   description?: string;
   /** How long a request may go without an answer or progress. 60,000 by default. */
   timeoutMs?: number;
+  /** How long it may take to start and to list its tools. `timeoutMs` by default. */
+  startupTimeoutMs?: number;
   exposure?: McpExposure;
   /** By the server's own tool names, or by patterns with `*`. */
   toolExposure?: Record<string, McpExposure>;
@@ -12,6 +17,8 @@ interface CommonConfig {
   includeTools?: string[];
   /** These tools do not exist, whatever `includeTools` and `toolExposure` say. */
   excludeTools?: string[];
+  /** These tools need a grant, whatever they say of themselves. */
+  askTools?: string[];
   /** Pins the stateless protocol revision. By default it is used only if the server refuses the earlier one. */
   protocol?: "2026-07-28";
   /** Further values to mask, beside those of `env` and `headers`. */
@@ -21,7 +28,9 @@ interface CommonConfig {
 export interface StdioConfig extends CommonConfig {
   command: string;
   args?: string[];
-  env?: Record<string, string>;
+  env?: Record<string, ConfigValue>;
+  /** Variables of ours that it does not inherit. */
+  withheld?: string[];
   /** Further variables, which are no secrets. */
   inherited?: Record<string, string>;
   cwd?: string;
@@ -30,8 +39,7 @@ export interface StdioConfig extends CommonConfig {
 /** For a server that does not register clients by itself, or does not say where to sign in. */
 export interface OAuthConfig {
   clientId?: string;
-  /** One that starts with `!` is a command whose output is the secret. */
-  clientSecret?: string;
+  clientSecret?: ConfigValue;
   clientName?: string;
   /** Separated by spaces. */
   scope?: string;
@@ -45,7 +53,7 @@ export interface HttpConfig extends CommonConfig {
   url: string;
   /** By default Streamable HTTP, and SSE if the server turns that away. */
   transport?: "sse";
-  headers?: Record<string, string>;
+  headers?: Record<string, ConfigValue>;
   /** On by default, unless `headers` has an Authorization. */
   oauth?: OAuthConfig | false;
 }
@@ -57,8 +65,7 @@ export interface UnusableConfig extends CommonConfig {
 
 export type ServerConfig = StdioConfig | HttpConfig | UnusableConfig;
 
-/** What a server is, whatever it is named: its command and folder, or its address. It may hold secrets, so hash it. */
-export function identityOf(config: ServerConfig): string {
-  if ("url" in config) return config.url;
-  return JSON.stringify("command" in config ? [config.command, config.args ?? [], config.cwd ?? ""] : [config.name]);
-}
+export const DEFAULT_TIMEOUT_MS = 60_000;
+
+export const usesOAuth = ({ oauth, headers = {} }: HttpConfig): boolean =>
+  oauth !== false && !Object.keys(headers).some((name) => name.toLowerCase() === "authorization");

@@ -1,223 +1,285 @@
-// One configured server through its life: started in the background, and again on its next use after it has died.
-import { isDeepStrictEqual } from "node:util";
+// One configured server through its life: known from its kept listing, started when needed, and again after it has died.
 import { CallFault } from "../../api/extension.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { PRODUCT } from "../../base/product.ts";
 import { inert } from "../../base/terminal.ts";
-import { clip, count, messageOf, oneLine, tail } from "../../base/text.ts";
-import type { Connection, Progress } from "./client.ts";
+import { clip, messageOf, oneLine, tail } from "../../base/text.ts";
+import type { Connection } from "./connection.ts";
+import { type Caller, until } from "./exchange.ts";
+import { ServerFault, traitsOf, withCause } from "./faults.ts";
+import { identityOf } from "./identity.ts";
+import { KeptListing } from "./kept-listing.ts";
+import { Link } from "./link.ts";
+import { type Listing, listingOf, type Offering, type ServerTool, stillFits } from "./listing.ts";
 import { Secrets } from "./secrets.ts";
-import type { HttpConfig, ServerConfig, StdioConfig } from "./server-config.ts";
-import type { ServerProcess } from "./server-process.ts";
+import type { ServerConfig } from "./server-config.ts";
 
-const DEFAULT_TIMEOUT_MS = 60_000;
-const STATELESS_PROTOCOL = "2026-07-28";
-const SHOWN_STDERR_CHARS = 600;
+const SHOWN_CHARS = { problem: 500, stderr: 600, noise: 200 };
 
-/** `stopped` is a server that was ready and has died. Its tools are still known. */
-export type ServerState = "connecting" | "ready" | "stopped" | "failed";
-
-/** A server's tools for as long as its connection and its list stay the same. After that they are void. */
-export interface Listing {
-  tools: unknown[];
-  instructions?: string;
-}
+/** `idle` is known and not yet needed. `stopped` has died or could not start, and its tools are still known. */
+export type ServerState = "idle" | "connecting" | "ready" | "stopped" | "failed";
 
 export interface ServerEvents {
   onChange(): void;
   onWarning(message: string): void;
-}
-
-interface Link {
-  connection: Connection;
-  process: ServerProcess | undefined;
+  /** The command that signs in to a server. */
+  loginHint(name: string): string;
 }
 
 export class McpServer {
   readonly config: ServerConfig;
-  state: ServerState = "connecting";
+  readonly identity: string;
+  state: ServerState;
   /** Why it is not ready, with the end of its stderr. */
   problem: string | undefined;
+  /** Whether a sign-in is all that it lacks. */
+  needsSignIn = false;
   listing: Listing | undefined;
   readonly #events: ServerEvents;
   readonly #secrets = new Secrets();
   readonly #closing = new AbortController();
+  readonly #kept: KeptListing | undefined;
+  /** The listing as it was read from disk, and the tools that the first start then showed. */
+  readonly #remembered: Listing | undefined;
+  #firstLive: readonly ServerTool[] | undefined;
+  /** Every link that is not closed. One that was replaced lives on until its calls have their answers. */
+  readonly #links = new Set<Link>();
   #link: Link | undefined;
-  #process: ServerProcess | undefined;
   #connecting: Promise<void> | undefined;
-  #refreshing: Promise<void> = Promise.resolve();
+  #refreshing: Promise<void> | undefined;
+  #isStale = false;
+  #isRetired = false;
 
   constructor(config: ServerConfig, events: ServerEvents) {
     this.config = config;
+    this.identity = identityOf(config);
     this.#events = events;
     this.#secrets.add(config.secrets ?? []);
+    this.#kept = "problem" in config ? undefined : new KeptListing(config);
+    this.listing = this.#kept?.read();
+    this.#remembered = this.listing;
+    this.state = this.listing ? "idle" : "connecting";
   }
 
-  get #timeoutMs(): number {
-    return this.config.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  /** Whether its tools are still only those that were kept. */
+  get isUnchecked(): boolean {
+    return !!this.#remembered && !this.#firstLive;
   }
 
   /** Resolves when it is ready, starting it if need be, and rejects with the problem. */
   connect(): Promise<void> {
-    if (this.state === "ready") return Promise.resolve();
+    if (this.#link) return Promise.resolve();
     this.#connecting ??= this.#start().finally(() => {
       this.#connecting = undefined;
     });
     return this.#connecting;
   }
 
-  /** A call is sent once at most, whatever becomes of it. */
-  async call(
-    listing: Listing,
-    name: string,
-    args: JsonObject,
-    signal: AbortSignal | undefined,
-    onProgress: (progress: Progress) => void,
-  ): Promise<JsonObject> {
-    const label = `The server ${this.config.name}`;
-    if (listing === this.listing && this.state !== "ready") {
-      await this.connect().catch((error) =>
-        Promise.reject(
-          new CallFault(`${label} could not be started again: ${messageOf(error)}`, { outcome: "unsent" }),
-        ),
+  /** `among`, when given, is the list that the tool came from, and any change to that voids it. */
+  call(tool: ServerTool, args: JsonObject, caller: Caller, among?: readonly ServerTool[]): Promise<JsonObject> {
+    const liveTool = (isResend: boolean) => {
+      const { tools = [] } = this.listing ?? {};
+      const remembered = this.#remembered?.tools;
+      const list = among === remembered ? (this.#firstLive ?? among) : among;
+      if (among && list !== tools && !isResend) return undefined;
+      if (tools.includes(tool)) return tool;
+      // A server may well have been updated since its tools were kept, in ways that do not touch this call.
+      const live = remembered?.includes(tool) && this.#firstLive?.find(({ name }) => name === tool.name);
+      return live && tools.includes(live) && stillFits(args, tool, live) ? live : undefined;
+    };
+    const voided = () =>
+      this.#unsent(
+        `has stopped, reconnected or changed ${tool.name} since this script began, so the call was not sent. A new script gets its current tools.`,
       );
-    }
-    const link = this.#link;
-    if (listing !== this.listing || !link) {
-      throw new CallFault(
-        `${label} has stopped, reconnected or changed its tools since this script began, so the call was not sent. A new script gets its current tools.`,
-        { outcome: "unsent" },
-      );
-    }
-    try {
-      return await link.connection.callTool(name, args, signal, onProgress);
-    } catch (error) {
-      const { isRefusal, isTimeout } = await import("./client.ts");
-      if (isRefusal(error)) throw new CallFault(messageOf(error), { outcome: "refused" });
-      if (signal?.aborted) throw error;
-      const cause = await this.#explain(error, link.process);
-      if (!isTimeout(error)) this.#lose(link, cause);
-      throw new CallFault(`${label} did not finish the call, which may have taken effect: ${cause}`, {
-        outcome: "unknown",
-      });
-    }
+    if (!liveTool(false)) return Promise.reject(voided());
+    return this.#send(caller, (connection, isResend) => {
+      const live = liveTool(isResend);
+      return live ? connection.callTool(live, args, caller) : Promise.reject(voided());
+    });
+  }
+
+  /** Any other request, such as for a resource or a prompt. */
+  request(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
+    return this.#send(caller, (connection) => connection.request(method, params, caller));
+  }
+
+  /** Takes no more calls, and closes once those under way have ended. */
+  async retire(): Promise<void> {
+    this.#isRetired = true;
+    // Stops a start or a listing, and no call.
+    this.#closing.abort();
+    await Promise.all(Array.from(this.#links, (link) => link.connection?.idle()));
+    await this.close();
   }
 
   async close(): Promise<void> {
+    this.#isRetired = true;
     this.#closing.abort();
     await this.#connecting?.catch(() => {});
-    await Promise.all([this.#link?.connection.close(), this.#process?.stop()]);
+    await Promise.all(Array.from(this.#links, (link) => link.close()));
+  }
+
+  warn(problem: string): void {
+    if (!this.#isRetired) this.#events.onWarning(`Server ${this.config.name}: ${this.#shown(problem)}`);
+  }
+
+  /** A request is sent again only when the server has forgotten the session, and so cannot have acted. */
+  async #send(caller: Caller, send: (connection: Connection, isResend: boolean) => Promise<JsonObject>) {
+    for (let isResend = false; ; isResend = true) {
+      const link = await this.#ready(caller.signal);
+      try {
+        return await send(link.connection, isResend);
+      } catch (error) {
+        if (!traitsOf(error).isExpired) throw await this.#callFault(error, link);
+        this.#expire(link);
+        if (isResend) throw await this.#callFault(error, link);
+      }
+    }
+  }
+
+  async #ready(signal: AbortSignal | undefined): Promise<Link> {
+    try {
+      if (this.#isStale) this.#refresh();
+      if (this.#refreshing) await until(signal, this.#refreshing);
+      if (!this.#link && !this.#isRetired) await until(signal, this.connect());
+      signal?.throwIfAborted();
+      if (this.#isRetired) throw new Error("it was closed, or its entry in the config has changed");
+      if (!this.#link) throw new Error(this.problem ?? "it ended its session at once");
+      return this.#link;
+    } catch (error) {
+      const { retryAfterMs } = error instanceof CallFault ? error.fault : {};
+      throw this.#unsent(`is not available, so the call was not sent: ${messageOf(error)}`, retryAfterMs);
+    }
+  }
+
+  #unsent(what: string, retryAfterMs?: number | null): CallFault {
+    return new CallFault(`The server ${this.config.name} ${what}`, { outcome: "unsent", retryAfterMs });
+  }
+
+  async #callFault(error: unknown, link: Link): Promise<CallFault> {
+    if (error instanceof CallFault && !(error instanceof ServerFault)) return error;
+    const fault = error instanceof ServerFault ? error.fault : { outcome: "unknown" as const };
+    // What the server itself answered is the tool's own error, and stays whole.
+    if (fault.outcome === "refused" && traitsOf(error).code !== undefined) return error as ServerFault;
+    const what = {
+      unsent: "could not be reached, so the call was not sent",
+      refused: "refused the call",
+      unknown: "did not finish the call, which may have taken effect",
+    }[fault.outcome];
+    return new CallFault(`The server ${this.config.name} ${what}: ${await this.#explain(error, link)}`, fault);
   }
 
   async #start(): Promise<void> {
     const { config } = this;
     if (this.state === "failed") this.#change("connecting");
+    let link: Link | undefined;
     try {
       if ("problem" in config) throw new Error(config.problem);
-      const link = await this.#open(config, config.protocol).catch(async (error) => {
-        const { isRefusal } = await import("./client.ts");
-        if (config.protocol || !(isRefusal(error) || error?.data?.status === 400)) throw error;
-        return this.#open(config, STATELESS_PROTOCOL).catch(() => Promise.reject(error));
-      });
+      const started = this.#newLink(config);
+      link = started;
+      this.#isStale = false;
+      this.#adoptAtStart(await link.open(this.#closing.signal));
       this.#link = link;
-      if (link.connection.about.product === PRODUCT.name) throw new Error("it is codemode itself");
-      this.#adopt(await link.connection.listTools(), link);
-      void link.process?.ended.then(async (how) => this.#lose(link, await this.#explain(how, link.process)));
+      void link.process?.ended.then(async (how) => this.#lose(started, await this.#explain(how, started)));
+      this.needsSignIn = false;
       this.#change("ready");
+      if (this.#isStale) this.#refresh();
     } catch (error) {
-      const problem = await this.#explain(error, this.#process);
-      await Promise.all([this.#link?.connection.close(), this.#process?.stop()]);
-      this.#link = undefined;
+      const problem = await this.#explain(error, link);
+      if (link) await this.#drop(link);
+      this.needsSignIn = !!traitsOf(error).needsSignIn;
       this.#change(this.listing ? "stopped" : "failed", problem);
-      throw new Error(problem);
+      throw new CallFault(problem, { ...(error instanceof CallFault && error.fault), outcome: "unsent" });
     }
   }
 
-  async #open(config: StdioConfig | HttpConfig, pin: string | undefined): Promise<Link> {
-    const { signal } = this.#closing;
-    const values = await this.#secrets.resolve("url" in config ? config.headers : config.env);
-    const { ServerProcess } = await import("./server-process.ts");
-    await this.#process?.stop();
-    signal.throwIfAborted();
-    // The program starts up while the SDK loads.
-    const target = "url" in config ? { url: config.url, headers: values } : new ServerProcess(config, values);
-    const process = target instanceof ServerProcess ? target : undefined;
-    this.#process = process;
-    const { Connection } = await import("./client.ts");
+  #newLink(config: Exclude<ServerConfig, { problem: string }>): Link {
     let hasWarned = false;
-    const connection = new Connection({
-      target,
-      pin,
-      signal,
-      timeoutMs: this.#timeoutMs,
-      onToolsChanged: () => this.#refresh(),
+    const link: Link = new Link(config, this.#secrets, {
+      onListChanged: () => this.#refresh(),
+      onGap: () => (this.#isStale = true),
+      onExpired: () => this.#expire(link),
+      onWarning: (problem) => this.warn(problem),
       onNoise: (line) => {
-        if (!hasWarned)
-          this.#warn(
-            `it prints text that is not MCP on stdout, which is ignored: ${clip(oneLine(inert(this.#secrets.mask(line))), 200)}`,
-          );
+        const noise = () => clip(oneLine(this.#shown(line)), SHOWN_CHARS.noise);
+        if (!hasWarned) this.warn(`it prints text that is not MCP on stdout, which is ignored: ${noise()}`);
         hasWarned = true;
       },
     });
-    await connection.open();
-    return { connection, process };
+    this.#links.add(link);
+    return link;
   }
 
-  /** Tools that are as they were stay valid. */
-  #adopt(tools: unknown[], { connection }: Link): boolean {
-    if (isDeepStrictEqual(tools, this.listing?.tools)) return false;
-    this.listing = { tools, instructions: connection.about.instructions };
-    return true;
+  /** Only the list of a fresh start is kept. Later changes often belong to the session, such as a toolset turned on. */
+  #adoptAtStart(offering: Offering): void {
+    this.listing = listingOf(offering, this.listing);
+    this.#kept?.write(this.listing);
+    this.#firstLive ??= this.listing.tools;
   }
 
+  /** Lists again. Calls wait for that, and changes that are announced meanwhile share one more round. */
   #refresh(): void {
-    this.#refreshing = this.#refreshing
-      .then(async () => {
-        await this.#connecting;
-        const link = this.#link;
-        const tools = await link?.connection.listTools();
-        if (tools && link && link === this.#link && this.#adopt(tools, link)) this.#events.onChange();
+    this.#isStale = true;
+    const link = this.#link;
+    if (!link || this.#refreshing) return;
+    this.#isStale = false;
+    this.#refreshing = link.connection
+      .list(this.#closing.signal)
+      .then((offering) => {
+        const before = this.listing;
+        if (link === this.#link) this.listing = listingOf(offering, before);
+        if (this.listing !== before) this.#events.onChange();
+        return this.#isStale;
       })
       .catch(async (error) => {
-        if (this.state === "ready")
-          this.#warn(`its changed tools could not be listed: ${await this.#explain(error, undefined)}`);
+        if (traitsOf(error).isExpired) this.#expire(link);
+        else if (link === this.#link) this.warn(`its tools could not be listed again: ${await this.#explain(error)}`);
+        this.#isStale = true;
+        return false;
+      })
+      .then((isDue) => {
+        this.#refreshing = undefined;
+        if (isDue) this.#refresh();
       });
   }
 
-  #lose(link: Link, problem: string): void {
+  /** The next call opens a new session. Each tool stays valid if it is then as it was. */
+  #expire(link: Link): void {
     if (link !== this.#link) return;
     this.#link = undefined;
-    void link.connection.close();
-    // A copy voids what scripts and grants hold, and leaves the tools listed for the call that starts it again.
-    this.listing = this.listing && { ...this.listing };
+    void link.connection.idle().then(() => this.#drop(link));
+    this.listing = this.listing && { ...this.listing, tools: [...this.listing.tools] };
+    this.#change("idle");
+  }
+
+  /** Its state died with it. Copies void what scripts and grants hold, and stay listed for the call that starts it again. */
+  #lose(link: Link, problem: string): void {
+    this.#link = undefined;
+    void this.#drop(link);
+    this.listing = this.listing && { ...this.listing, tools: this.listing.tools.map((tool) => ({ ...tool })) };
     this.#change("stopped", problem);
   }
 
-  async #explain(error: unknown, process: ServerProcess | undefined): Promise<string> {
-    const { code, cause, data } = Object(error);
-    const isGone = /CONNECTION_CLOSED|NOT_CONNECTED/.test(String(code));
-    const reasons = [
-      code === "REQUEST_TIMEOUT" && `no answer within its timeout of ${count(this.#timeoutMs / 1000)} s`,
-      isGone && (await process?.ended),
-      (data?.status === 401 || Object(error).name === "UnauthorizedError") &&
-        "it asks for a sign-in. Put a token in its headers",
-      `${messageOf(error)}${cause instanceof Error ? ` (${cause.message})` : ""}`,
-    ];
-    const stderr = tail(inert(this.#secrets.mask(process?.stderr ?? "")).trim(), SHOWN_STDERR_CHARS);
-    return (
-      clip(inert(this.#secrets.mask(String(reasons.find(Boolean)))), 500) +
-      (stderr ? `. Its stderr ends:\n${stderr}` : "")
-    );
+  async #drop(link: Link): Promise<void> {
+    await link.close();
+    this.#links.delete(link);
+  }
+
+  async #explain(error: unknown, { process }: Partial<Link> = {}): Promise<string> {
+    const isGone = /CONNECTION_CLOSED|NOT_CONNECTED/.test(Object(error).code);
+    const reason = clip(this.#shown((isGone && (await process?.ended)) || withCause(error)), SHOWN_CHARS.problem);
+    if (traitsOf(error).needsSignIn) return `${reason}. Run: ${this.#events.loginHint(this.config.name)}`;
+    const stderr = tail(this.#shown(process?.stderr ?? "").trim(), SHOWN_CHARS.stderr);
+    return reason + (stderr ? `. Its stderr ends:\n${stderr}` : "");
+  }
+
+  #shown(text: string): string {
+    return inert(this.#secrets.mask(text));
   }
 
   #change(state: ServerState, problem?: string): void {
     this.state = state;
     this.problem = problem;
-    if (problem) this.#warn(problem);
+    if (problem) this.warn(problem);
     this.#events.onChange();
-  }
-
-  #warn(problem: string): void {
-    if (!this.#closing.signal.aborted) this.#events.onWarning(`Server ${this.config.name}: ${problem}`);
   }
 }

@@ -1,23 +1,52 @@
 // The configured servers. They outlive sessions: many hosts can share them.
 import { setTimeout as sleep } from "node:timers/promises";
-import { McpServer } from "./server.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { JsonObject } from "../../base/json.ts";
+import type { Prompt } from "./listing.ts";
+import { safeName } from "./names.ts";
+import { type Asker, relayTo } from "./questions.ts";
+import { McpServer, type ServerEvents } from "./server.ts";
 import type { ServerConfig } from "./server-config.ts";
 
-export class McpServers {
-  all: readonly McpServer[];
-  readonly #listeners = new Set<() => void>();
-  readonly #started: Promise<unknown>;
+export const shellWord = (word: string): string =>
+  /^[\p{L}\p{N}_./:@\\-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-  /** Starts every server in the background. */
-  constructor(configs: readonly ServerConfig[], onWarning: (message: string) => void = () => {}) {
+export class McpServers {
+  all: readonly McpServer[] = [];
+  readonly #listeners = new Set<() => void>();
+  readonly #events: ServerEvents;
+  readonly #retiring = new Set<McpServer>();
+  #started: Promise<unknown> = Promise.resolve();
+
+  /** A server whose tools are known from an earlier run starts at its first call. The others start in the background. */
+  constructor(
+    configs: readonly ServerConfig[],
+    onWarning: (message: string) => void = () => {},
+    { loginHint = (name) => `codemode login ${shellWord(name)}` }: Partial<Pick<ServerEvents, "loginHint">> = {},
+  ) {
     const onChange = () => {
       for (const listener of this.#listeners) listener();
     };
-    this.all = configs.map((config) => new McpServer(config, { onChange, onWarning }));
-    this.#started = Promise.allSettled(this.all.map((server) => server.connect()));
+    this.#events = { onChange, onWarning, loginHint };
+    this.update(configs);
   }
 
-  /** Resolves when each server's first attempt has ended, or after `mostMs`. */
+  /** Takes a changed config. Servers whose entries are as they were go on, and the others finish their calls first. */
+  update(configs: readonly ServerConfig[]): void {
+    const before = this.all;
+    this.all = configs.map(
+      (config) => before.find((each) => isDeepStrictEqual(each.config, config)) ?? new McpServer(config, this.#events),
+    );
+    for (const server of before.filter((each) => !this.all.includes(each))) {
+      this.#retiring.add(server);
+      void server.retire().finally(() => this.#retiring.delete(server));
+    }
+    const unknown = this.all.filter(({ state }) => state === "connecting");
+    this.#started = Promise.allSettled(unknown.map((server) => server.connect()));
+    this.#events.onChange();
+  }
+
+  /** Resolves when each server's tools are known or its first attempt has failed, or after `mostMs`. */
   async started(mostMs?: number): Promise<void> {
     await Promise.race([
       this.#started,
@@ -30,6 +59,22 @@ export class McpServers {
     await Promise.allSettled(this.all.map((server) => server.connect()));
   }
 
+  /** The prompts of all servers that are not hidden, each named `server__prompt`. */
+  prompts(): Prompt[] {
+    return Array.from(this.#prompts(), ([name, { prompt }]) => ({ ...prompt, name }));
+  }
+
+  async getPrompt(
+    name: string,
+    args: JsonObject | undefined,
+    { signal, ask }: { signal?: AbortSignal; ask?: Asker } = {},
+  ): Promise<JsonObject> {
+    const { server, prompt } = this.#prompts().get(name) ?? {};
+    if (!server || !prompt) throw new Error(`There is no prompt ${name}`);
+    const caller = { signal, ask: relayTo(ask, server), session: ask };
+    return server.request("prompts/get", { name: prompt.name, arguments: args }, caller);
+  }
+
   /** The returned function ends the subscription. */
   onChange(listener: () => void): () => void {
     this.#listeners.add(listener);
@@ -37,6 +82,16 @@ export class McpServers {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.all.map((server) => server.close()));
+    await Promise.all([...this.all, ...this.#retiring].map((server) => server.close()));
+  }
+
+  #prompts(): Map<string, { server: McpServer; prompt: Prompt }> {
+    return new Map(
+      this.all.flatMap((server) => {
+        const { config, listing } = server;
+        const prompts = (config.exposure !== "hidden" && listing?.prompts) || [];
+        return prompts.map((prompt) => [`${safeName(config.name)}__${prompt.name}`, { server, prompt }] as const);
+      }),
+    );
   }
 }

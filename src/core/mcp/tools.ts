@@ -1,101 +1,125 @@
 // A server's tools as a host's.
-import { hash } from "node:crypto";
-import * as z from "zod/mini";
 import type { Exposure } from "../../api/extension.ts";
 import { mcpResultSchema, type Namespace } from "../../api/tool.ts";
 import { type ContentBlock, textBlock } from "../../base/content.ts";
-import { isObject } from "../../base/json.ts";
 import { wildcardPattern } from "../../base/wildcard.ts";
 import { summaryOf } from "../../catalog/declarations.ts";
-import type { HostTool } from "../registry.ts";
-import type { Listing, McpServer } from "./server.ts";
+import type { HostContext, HostTool } from "../registry.ts";
+import { forProviders } from "./direct-tools.ts";
+import type { Caller, Progress } from "./exchange.ts";
+import type { ServerTool } from "./listing.ts";
+import { safeName, withSuffix } from "./names.ts";
+import { relayTo } from "./questions.ts";
+import type { McpServer } from "./server.ts";
 import type { ServerConfig } from "./server-config.ts";
 
-const lenient = <Schema extends z.ZodMiniType>(schema: Schema) => z.catch(z.optional(schema), undefined);
-const hint = lenient(z.boolean());
-const toolSchema = z.object({
-  name: z.string().check(z.minLength(1)),
-  title: lenient(z.string()),
-  description: lenient(z.string()),
-  inputSchema: lenient(z.custom<object>(isObject)),
-  outputSchema: lenient(z.custom<object>(isObject)),
-  annotations: lenient(
-    z.object({ readOnlyHint: hint, destructiveHint: hint, idempotentHint: hint, openWorldHint: hint }),
-  ),
-});
-
-const safe = (name: string): string => name.replace(/\W/g, "_");
-
 export function namespaceOf({ config, listing }: McpServer): Namespace {
-  const instructions = listing?.instructions;
+  const instructions = listing?.instructions || undefined;
   const description = config.description ?? (summaryOf(instructions?.replace(/^#+ */, "")) || undefined);
-  return { name: `mcp__${safe(config.name)}`, aliases: [config.name], description, instructions };
+  return { name: `mcp__${safeName(config.name)}`, aliases: [config.name], description, instructions };
 }
 
-function exposureOf({ exposure = "codemode", toolExposure = {} }: ServerConfig, name: string): Exposure {
-  const rules = Object.entries(toolExposure);
-  const [, chosen = exposure] =
-    rules.find(([key]) => key === name) ?? rules.find(([key]) => wildcardPattern(key)(name)) ?? [];
-  return chosen === "codemode" ? "deferred" : chosen;
+/** Other clients' rules spell a name with `_` for what providers do not take. */
+function barring(patterns: readonly string[] = []): (name: string) => boolean {
+  const tests = patterns.map(wildcardPattern);
+  return (name) => tests.some((fits) => fits(name) || fits(name.replace(/[^\w-]/g, "_")));
 }
 
-/** Tools whose names would collide each get a suffix, so that none can take another's place or grant. */
-function uniqueName(name: string, original: string, isShared: boolean): string {
-  return isShared ? `${name}_${hash("sha256", original).slice(0, 8)}` : name;
+function exposuresOf(config: ServerConfig): (name: string) => Exposure {
+  const { exposure = "codemode", toolExposure = {}, includeTools = ["*"], excludeTools } = config;
+  const rules = Object.entries(toolExposure).map(([key, chosen]) => ({ key, fits: wildcardPattern(key), chosen }));
+  const [included, isExcluded] = [includeTools.map(wildcardPattern), barring(excludeTools)];
+  return (name) => {
+    if (isExcluded(name) || !included.some((fits) => fits(name))) return "hidden";
+    const { chosen = exposure } = rules.find(({ key }) => key === name) ?? rules.find(({ fits }) => fits(name)) ?? {};
+    return chosen === "codemode" ? "deferred" : chosen;
+  };
 }
+
+export const callerOf = (server: McpServer, signal: AbortSignal | undefined, context: HostContext): Caller => ({
+  signal,
+  ask: relayTo(context.ask, server),
+  session: context.sessionManager ?? context.ask,
+});
 
 export interface ToolOptions {
   /** Whether a server's hints can spare a tool its grant. */
   trustsHints: boolean;
-  isTaken(name: string): boolean;
+  /** Whether a change to a server's tools voids them all, and not only those that changed. */
+  voidsWholeServer: boolean;
 }
 
-export function toolsOf(server: McpServer, listing: Listing, { trustsHints, isTaken }: ToolOptions): HostTool[] {
-  const { config } = server;
-  const namespace = namespaceOf(server);
-  const usable = new Map(
-    listing.tools.flatMap((given) => toolSchema.safeParse(given).data ?? []).map((tool) => [tool.name, tool]),
-  );
-  const namesakes = Map.groupBy(usable.keys(), safe);
-  return Array.from(
-    usable.values(),
-    ({ name, title, description, inputSchema, outputSchema, annotations }): HostTool => {
-      const fullName = `${namespace.name}__${safe(name)}`;
-      return {
-        name: uniqueName(
-          fullName,
-          `${config.name}\0${name}`,
-          namesakes.get(safe(name))?.length !== 1 || isTaken(fullName),
-        ),
-        description: description?.trim() || title || "",
-        parameters: { ...inputSchema, type: "object" },
-        outputSchema: mcpResultSchema(outputSchema),
-        exposure: exposureOf(config, name),
-        namespace,
-        annotations,
-        // A call to a remote server sends its arguments out, whatever the tool says of itself.
-        isHarmless:
-          trustsHints &&
-          "command" in config &&
-          annotations?.readOnlyHint === true &&
-          annotations.openWorldHint === false,
-        async execute(_id, args, signal, onUpdate) {
-          const given = await server.call(listing, name, args, signal, ({ progress, total, message }) => {
-            const text = message ?? `${progress}${total === undefined ? "" : `/${total}`}`;
-            onUpdate?.({ content: [textBlock(text)], details: { progress, total } });
-          });
-          const result = { ...given, content: Array.isArray(given.content) ? given.content : [] };
-          const content = result.content.filter(
-            (block): block is ContentBlock => block?.type === "text" || block?.type === "image",
-          );
-          return {
-            content,
-            structuredContent: result,
-            isError: given.isError === true,
-            details: { server: config.name, tool: name },
-          };
-        },
-      };
-    },
-  );
+/** Makes one server's tools. One that has not changed stays the same object, since grants and scripts hold that. */
+export class ServerTools {
+  readonly #server: McpServer;
+  readonly #options: ToolOptions;
+  readonly #exposureOf: (name: string) => Exposure;
+  readonly #mustAsk: (name: string) => boolean;
+  #source: readonly ServerTool[] | undefined;
+  #made = new Map<ServerTool, { name: string; tools: HostTool[] }>();
+  #all: HostTool[] = [];
+
+  constructor(server: McpServer, options: ToolOptions) {
+    this.#server = server;
+    this.#options = options;
+    this.#exposureOf = exposuresOf(server.config);
+    this.#mustAsk = barring(server.config.askTools);
+  }
+
+  get current(): readonly HostTool[] {
+    const source = this.#server.listing?.tools;
+    if (!source || source === this.#source) return this.#all;
+    const namespace = namespaceOf(this.#server);
+    const namesakes = Map.groupBy(source, ({ name }) => safeName(name));
+    const made = source.map((tool) => {
+      const plain = `${namespace.name}__${safeName(tool.name)}`;
+      const isShared = namesakes.get(safeName(tool.name))?.length !== 1;
+      const name = isShared ? withSuffix(plain, `${this.#server.config.name}\0${tool.name}`) : plain;
+      const before = this.#options.voidsWholeServer ? undefined : this.#made.get(tool);
+      if (before?.name === name) return [tool, before] as const;
+      const fresh = this.#make(name, tool, namespace, source);
+      return [tool, { name, tools: fresh.exposure === "direct" ? forProviders(fresh) : [fresh] }] as const;
+    });
+    [this.#source, this.#made, this.#all] = [source, new Map(made), made.flatMap(([, { tools }]) => tools)];
+    return this.#all;
+  }
+
+  #make(name: string, tool: ServerTool, namespace: Namespace, source: readonly ServerTool[]): HostTool {
+    const server = this.#server;
+    const { config, identity } = server;
+    const { trustsHints, voidsWholeServer } = this.#options;
+    const { title, description, inputSchema, outputSchema, annotations } = tool;
+    const among = voidsWholeServer ? source : undefined;
+    return {
+      name,
+      description: description?.trim() || title || "",
+      parameters: { ...inputSchema, type: "object" },
+      outputSchema: mcpResultSchema(outputSchema),
+      exposure: this.#exposureOf(tool.name),
+      namespace,
+      annotations,
+      origin: { server: config.name, identity, tool: tool.name },
+      takesExactIntegers: true,
+      // A call to a remote server sends its arguments out, whatever the tool says of itself.
+      isHarmless:
+        trustsHints &&
+        !this.#mustAsk(tool.name) &&
+        "command" in config &&
+        annotations?.readOnlyHint === true &&
+        annotations.openWorldHint === false,
+      async execute(_id, args, signal, onUpdate, context) {
+        const onProgress = ({ progress, total, message }: Progress) => {
+          const text = message ?? `${progress}${total === undefined ? "" : `/${total}`}`;
+          onUpdate?.({ content: [textBlock(text)], details: { progress, total } });
+        };
+        const given = await server.call(tool, args, { ...callerOf(server, signal, context), onProgress }, among);
+        const result = { ...given, content: Array.isArray(given.content) ? given.content : [] };
+        const content = result.content.filter(
+          (block): block is ContentBlock => block?.type === "text" || block?.type === "image",
+        );
+        const details = { server: config.name, tool: tool.name };
+        return { content, structuredContent: result, isError: given.isError === true, details };
+      },
+    };
+  }
 }

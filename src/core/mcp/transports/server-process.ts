@@ -3,7 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawnSync } from "node:child_proce
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
-import type { StdioConfig } from "./server-config.ts";
+import type { StdioConfig } from "../server-config.ts";
 
 const STDERR_CHARS = 16_384;
 /** Near the longest string that Node can make. */
@@ -19,8 +19,9 @@ export class ServerProcess {
   readonly #child: ChildProcessWithoutNullStreams;
   #problem: string | undefined;
 
-  constructor({ command, args = [], cwd, inherited }: StdioConfig, env: Record<string, string>) {
-    const { CODEMODE_TOKEN: _, ...ours } = process.env;
+  constructor({ command, args = [], cwd, inherited, withheld = [] }: StdioConfig, env: Record<string, string>) {
+    const ours = { ...process.env };
+    for (const name of ["CODEMODE_TOKEN", ...withheld]) delete ours[name];
     const child = spawn(command, args, {
       cwd,
       env: { ...ours, ...env, ...inherited },
