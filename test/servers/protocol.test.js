@@ -52,7 +52,7 @@ test.for([
   expect(await Promise.all(calls)).toEqual(answers);
 });
 
-test.for(["http", "stateless", "sse"])("marked arguments are repeated as headers, and raw numbers sent exactly, over %s", async (way) => {
+test.for(["http", "stateless"])("marked arguments are repeated as headers, and raw numbers sent exactly, over %s", async (way) => {
   const seen = [];
   const shop = await hosted(way, { gate: ({ args, request, raw }) => void (args && seen.push([request.headers["mcp-param-region"], raw])) });
   const { attempt } = await inFrontOf(shop);

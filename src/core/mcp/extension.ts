@@ -4,11 +4,13 @@ import type { PendingNamespace } from "../../api/tool.ts";
 import { summaryOf } from "../../catalog/declarations.ts";
 import type { Host } from "../host.ts";
 import type { HostTool } from "../registry.ts";
+import { until } from "./exchange.ts";
 import { withSuffix } from "./names.ts";
 import { mayHaveResources, resourceTools } from "./resources.ts";
 import type { McpServer } from "./server.ts";
 import type { McpServers } from "./servers.ts";
 import { namespaceOf, ServerTools } from "./tools.ts";
+import { serversToWake } from "./waking.ts";
 
 export interface McpOptions {
   /** Whether every call needs a grant, also to a local tool that says it only reads. */
@@ -92,6 +94,10 @@ export function connectMcpServers(host: Host, servers: McpServers, options: McpO
 
   update();
   host.on("session_shutdown", servers.onChange(update));
+  host.on("before_call", ({ args, signal }) => {
+    const starts = serversToWake(args, servers.all).map((server) => server.connect());
+    return starts.length === 0 ? undefined : until(signal, Promise.allSettled(starts)).then(() => {}, () => {});
+  });
   host.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {
     const isReachable = (server: McpServer) =>
       server.listing

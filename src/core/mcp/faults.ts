@@ -1,5 +1,6 @@
 // What can go wrong between us and a server, and what each case says of whether the request took effect.
 import { CallFault, type Fault } from "../../api/extension.ts";
+import { tryParseJson } from "../../base/json.ts";
 import { messageOf } from "../../base/text.ts";
 
 interface Traits {
@@ -12,6 +13,8 @@ interface Traits {
   isExpired?: boolean;
   needsSignIn?: boolean;
 }
+
+export const METHOD_NOT_FOUND = -32601;
 
 export class ServerFault extends CallFault {
   readonly traits: Traits;
@@ -43,9 +46,11 @@ export const isPassingStatus = (status: number): boolean => status === 408 || st
 
 export function httpFault({ status, statusText, headers }: Response, body: string, hasSession: boolean): ServerFault {
   const said = /html/.test(headers.get("content-type") ?? "") ? "" : body.trim();
+  // The stateless protocol gives these two statuses to some errors of its own.
+  const code = status === 400 || status === 404 ? Object(tryParseJson(body)).error?.code : undefined;
   // The protocol asks for 404. Servers written from the SDKs' examples answer 400.
   const isExpired =
-    hasSession && (status === 404 || (status === 400 && /session[ _-]?id|no valid session/i.test(body)));
+    hasSession && code !== METHOD_NOT_FOUND && (status === 404 || (status === 400 && /session[ _-]?id|no valid session/i.test(body)));
   return new ServerFault(
     `HTTP ${status} ${statusText}`.trim() + (said && `: ${said}`),
     {
@@ -53,7 +58,7 @@ export function httpFault({ status, statusText, headers }: Response, body: strin
       outcome: status === 408 || status >= 500 ? "unknown" : "refused",
       ...(status === 429 && { retryAfterMs: statedDelayMs(headers) }),
     },
-    { status, isExpired, isPassing: isPassingStatus(status) },
+    { status, code, isExpired, isPassing: isPassingStatus(status) },
   );
 }
 

@@ -5,12 +5,11 @@ import { isObject, type JsonObject } from "../../base/json.ts";
 import { listSome, messageOf, spelling } from "../../base/text.ts";
 import type { HostTool } from "../registry.ts";
 import type { Caller } from "./exchange.ts";
-import { traitsOf } from "./faults.ts";
+import { METHOD_NOT_FOUND, traitsOf } from "./faults.ts";
 import type { McpServer } from "./server.ts";
 import type { McpServers } from "./servers.ts";
 import { callerOf } from "./tools.ts";
 
-const METHOD_NOT_FOUND = -32601;
 const METHODS = { resources: "resources/list", resourceTemplates: "resources/templates/list" };
 type Kind = keyof typeof METHODS;
 

@@ -81,7 +81,8 @@ export function streamableWire(target: HttpTarget, { onGap, onExpired }: WireEve
     target,
     async (response, { method, headers }) => {
       const fault = await faultOf(response, new Headers(headers).has("mcp-session-id"));
-      if (method !== "GET" || isPassingStatus(response.status)) throw fault;
+      // With 409, the server has yet to notice that the last stream has dropped.
+if (method !== "GET" || isPassingStatus(response.status) || response.status === 409) throw fault;
       // At first, some servers give 404 only because they have no stream to offer.
       if (hasListened && fault.traits.isExpired) onExpired();
       // The one status at which the SDK stops reopening a stream.
@@ -90,7 +91,11 @@ export function streamableWire(target: HttpTarget, { onGap, onExpired }: WireEve
   );
   const transport = new StreamableTransport(new URL(target.url), {
     requestInit: { headers: target.headers },
-    fetch,
+    // The SDK reopens a stream that has ended, but not one that failed to open.
+    fetch: (url, init) =>
+      init?.method === "GET" && !hasListened && !sending.getStore()
+        ? fetch(url, init).catch(() => new Response(""))
+        : fetch(url, init),
     reconnectionOptions: REOPENING,
     reconnectionScheduler(reopen, statedMs, attempt) {
       if (!sending.getStore()) {
