@@ -6,20 +6,24 @@ import { hosted, inFrontOf, listen } from "./support/upstream.js";
 
 const saying = (part) => expect.stringContaining(part);
 
-test.for(["http", "stateless", "sse"])("an error status fails its own call with its true outcome, over %s", async (way) => {
-  const headers = { 429: { "retry-after": "2" } };
-  const gate = ({ args, response }) => args?.to > 0 && response.writeHead(Number(args.to), headers[args.to]).end("no");
-  const shop = await hosted(way, { gate });
-  const { attempt } = await inFrontOf(shop);
-  expect(await Promise.all(["a", "403", "429", "502", "b"].map((to) => attempt("pay", { to, ms: 50 })))).toEqual([
-    "paid a",
-    { outcome: "refused", message: "The server shop refused the call: HTTP 403 Forbidden: no" },
-    { outcome: "refused", message: saying("429"), retryAfterMs: 2000 },
-    { outcome: "unknown", message: saying("may have taken effect: HTTP 502") },
-    "paid b",
-  ]);
-  expect(shop.effects.sort()).toEqual(["a", "b"]);
-});
+test.for(["http", "stateless", "sse"])(
+  "an error status fails its own call with its true outcome, over %s",
+  async (way) => {
+    const headers = { 429: { "retry-after": "2" } };
+    const gate = ({ args, response }) =>
+      args?.to > 0 && response.writeHead(Number(args.to), headers[args.to]).end("no");
+    const shop = await hosted(way, { gate });
+    const { attempt } = await inFrontOf(shop);
+    expect(await Promise.all(["a", "403", "429", "502", "b"].map((to) => attempt("pay", { to, ms: 50 })))).toEqual([
+      "paid a",
+      { outcome: "refused", message: "The server shop refused the call: HTTP 403 Forbidden: no" },
+      { outcome: "refused", message: saying("429"), retryAfterMs: 2000 },
+      { outcome: "unknown", message: saying("may have taken effect: HTTP 502") },
+      "paid b",
+    ]);
+    expect(shop.effects.sort()).toEqual(["a", "b"]);
+  },
+);
 
 test("a rate limit's delay may be a date, or missing", async () => {
   const gate = ({ args, response }) => args && response.writeHead(429, args.to ? { "retry-after": args.to } : {}).end();
@@ -88,7 +92,9 @@ test("a call to a server that has gone is not sent", async () => {
   const shop = await hosted("json", { gate: ({ response }) => void response.setHeader("connection", "close") });
   const { attempt } = await inFrontOf(shop);
   shop.close();
-  await vi.waitFor(async () => expect(await attempt("pay")).toEqual({ outcome: "unsent", message: saying("ECONNREFUSED") }));
+  await vi.waitFor(async () =>
+    expect(await attempt("pay")).toEqual({ outcome: "unsent", message: saying("ECONNREFUSED") }),
+  );
 });
 
 test("a passing fault at start is tried again, and a lasting one is reported without its secret", async () => {
@@ -96,7 +102,9 @@ test("a passing fault at start is tried again, and a lasting one is reported wit
   const gate = ({ response }) => statuses.length > 0 && response.writeHead(statuses.shift()).end();
   expect(await (await inFrontOf(await hosted("http", { gate }))).attempt("pay", { to: "a" })).toBe("paid a");
   const echo = ({ request, response }) => response.writeHead(401).end(`bad ${request.headers.authorization}`);
-  const { warnings } = await inFrontOf(await hosted("http", { gate: echo }), { headers: { Authorization: "Bearer s3cret" } });
+  const { warnings } = await inFrontOf(await hosted("http", { gate: echo }), {
+    headers: { Authorization: "Bearer s3cret" },
+  });
   expect(warnings).toEqual(["Server shop: HTTP 401 Unauthorized: bad ***"]);
 });
 
@@ -114,7 +122,9 @@ test("requests go through the proxy that the environment names, unless NO_PROXY 
   const [shop, seen] = [await hosted(), []];
   const proxy = await listen((request, response) => {
     seen.push(request.url);
-    const onward = send(shop.entry.url, { method: request.method, headers: request.headers }, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
+    const onward = send(shop.entry.url, { method: request.method, headers: request.headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
     request.pipe(onward.on("error", () => response.destroy()));
   });
   const config = { mcpServers: { shop: shop.entry }, allow: ["*"] };

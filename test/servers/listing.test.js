@@ -17,7 +17,10 @@ async function known(shop = local()) {
 test("a known server is described, searched and listed without a start, and starts once for its first calls", async () => {
   const shop = await known();
   const { run, servers } = await inFrontOf(shop);
-  expect(await run(`text(await api("shop")); text(await searchTools("pay"))`)).toSucceedWith("Sells tea", "mcp__shop__pay");
+  expect(await run(`text(await api("shop")); text(await searchTools("pay"))`)).toSucceedWith(
+    "Sells tea",
+    "mcp__shop__pay",
+  );
   expect([servers.all[0].state, servers.prompts().length, shop.effects]).toEqual(["idle", 1, ["started"]]);
   expect(await run(`await Promise.all([tools.shop.look(), tools.shop.look()])`)).toSucceedWith();
   expect(shop.effects).toEqual(["started", "started", "look", "look"]);
@@ -28,7 +31,11 @@ test.for([
   ["no longer only reads", { annotations: { readOnlyHint: false } }, notSent],
   ["has renamed the parameter", taking({ query: { type: "string" } }), notSent],
   ["needs another parameter", taking({ q: { type: "string" } }, { required: ["n"] }), notSent],
-  ["has only new words and options", { description: "New.", ...taking({ q: { type: "string", description: "Q." }, n: {} }) }, 'look {"q":"tea"}'],
+  [
+    "has only new words and options",
+    { description: "New.", ...taking({ q: { type: "string", description: "Q." }, n: {} }) },
+    'look {"q":"tea"}',
+  ],
 ])("the first call is checked against the live list, where its tool %s", async ([, change, outcome]) => {
   const look = { ...TOOLS.look, ...taking({ q: { type: "string" } }) };
   const shop = await known(local({ tools: { look } }));
@@ -92,7 +99,10 @@ test("a grant for the session outlasts a change to another tool, and no change t
 test("a new config adds and removes servers, leaves the rest running, and lets calls finish", async () => {
   const [shop, other] = [await hosted(), await hosted()];
   const { servers, run, attempt, toolNamed } = await inFrontOf(shop);
-  const [first, second] = [{ name: "shop", ...shop.entry }, { name: "other", ...other.entry }];
+  const [first, second] = [
+    { name: "shop", ...shop.entry },
+    { name: "other", ...other.entry },
+  ];
   servers.update([first, second]);
   expect(await run("String(await tools.other.look())")).toSucceedWith("look {}");
   const pay = toolNamed("pay");

@@ -53,7 +53,10 @@ test("two processes that find the token spent refresh it once", async () => {
   await login();
   authority.access.clear();
   let strangers = 0;
-  Object.assign(authority, { refreshMs: 300, onStranger: () => (strangers++, vi.waitUntil(() => strangers > 1, 20_000)) });
+  Object.assign(authority, {
+    refreshMs: 300,
+    onStranger: () => (strangers++, vi.waitUntil(() => strangers > 1, 20_000)),
+  });
   const outputs = (await Promise.all([pay("a"), pay("b")])).map(({ stdout }) => stdout);
   expect([outputs, authority.refreshes, shop.effects.sort()]).toEqual([["paid a\n", "paid b\n"], 1, ["a", "b"]]);
 });
@@ -74,7 +77,10 @@ test("a running host follows a sign-in, a refresh, an outage, a revocation and a
 
   authority.access.clear();
   authority.isDown = true;
-  expect(await attempt("pay")).toEqual({ outcome: "unsent", message: expect.stringContaining("could not be refreshed") });
+  expect(await attempt("pay")).toEqual({
+    outcome: "unsent",
+    message: expect.stringContaining("could not be refreshed"),
+  });
   authority.isDown = false;
   expect(await attempt("pay", { to: "e" })).toBe("paid e");
 
@@ -97,7 +103,10 @@ test("a token past its stated life is refreshed before it is sent, and a wider s
   shop.authority.lifeSeconds = 3600;
   expect((await pay("boss")).stderr).toContain("more access: admin (HTTP 403). Run: codemode login shop");
   await login();
-  expect([(await pay("boss")).stdout, [...shop.authority.access.values()].at(-1)]).toEqual(["paid boss\n", "read admin"]);
+  expect([(await pay("boss")).stdout, [...shop.authority.access.values()].at(-1)]).toEqual([
+    "paid boss\n",
+    "read admin",
+  ]);
 });
 
 test("a client from the config signs in by a pasted address, and its secret is not kept", async () => {
@@ -106,7 +115,8 @@ test("a client from the config signs in by a pasted address, and its secret is n
   const callbackUrl = `${free.origin}/back`;
   shop.authority.clients.set("ours", { client_secret: "s3cret", redirect_uris: [callbackUrl] });
   const { login, pay, files } = machine(shop, { oauth: { clientId: "ours", clientSecret: "s3cret", callbackUrl } });
-  const paste = async (page, { stdin }) => stdin.write(`${(await fetch(page, { redirect: "manual" })).headers.get("location")}\n`);
+  const paste = async (page, { stdin }) =>
+    stdin.write(`${(await fetch(page, { redirect: "manual" })).headers.get("location")}\n`);
   expect(await login(paste)).toMatchObject({ code: 0 });
   shop.authority.access.clear();
   expect((await pay("a")).stdout).toBe("paid a\n");
@@ -123,5 +133,8 @@ test("a visit with another state is turned away, and a refusal leaves the earlie
   });
   expect(refused).toEqual({ code: 1, said: expect.stringContaining("It was refused: access_denied") });
   expect((await pay("a")).stdout).toBe("paid a\n");
-  expect(await command(["login", "shp"])).toMatchObject({ code: 2, stderr: expect.stringContaining("Those with a url: shop") });
+  expect(await command(["login", "shp"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Those with a url: shop"),
+  });
 });

@@ -32,14 +32,17 @@ describe.each(WAYS)("over %s", (way) => {
   });
 
   // A server that answers in plain JSON has no stream to ask on.
-  test.skipIf(way === "json")("a question reaches the caller under the server's name, and stops the clock", async () => {
-    const { run, warnings } = await inFrontOf(await shopOver(way), { timeoutMs: 700, startupTimeoutMs: 30_000 });
-    const ask = answering("yes", 900);
-    expect(await run("String(await tools.shop.confirm())", { ask })).toSucceedWith("accept yes");
-    expect(ask.mock.calls).toMatchObject([[{ server: "shop", params: { message: "The server shop asks:\nSure?" } }]]);
-    expect(await run("String(await tools.shop.confirm())")).toSucceedWith("cancel");
-    expect(warnings).toEqual([expect.stringContaining("nobody to answer")]);
-  });
+  test.skipIf(way === "json")(
+    "a question reaches the caller under the server's name, and stops the clock",
+    async () => {
+      const { run, warnings } = await inFrontOf(await shopOver(way), { timeoutMs: 700, startupTimeoutMs: 30_000 });
+      const ask = answering("yes", 900);
+      expect(await run("String(await tools.shop.confirm())", { ask })).toSucceedWith("accept yes");
+      expect(ask.mock.calls).toMatchObject([[{ server: "shop", params: { message: "The server shop asks:\nSure?" } }]]);
+      expect(await run("String(await tools.shop.confirm())")).toSucceedWith("cancel");
+      expect(warnings).toEqual([expect.stringContaining("nobody to answer")]);
+    },
+  );
 });
 
 test.for([
@@ -52,16 +55,22 @@ test.for([
   expect(await Promise.all(calls)).toEqual(answers);
 });
 
-test.for(["http", "stateless"])("marked arguments are repeated as headers, and raw numbers sent exactly, over %s", async (way) => {
-  const seen = [];
-  const shop = await hosted(way, { gate: ({ args, request, raw }) => void (args && seen.push([request.headers["mcp-param-region"], raw])) });
-  const { attempt } = await inFrontOf(shop);
-  expect(await attempt("locate", { region: "é", id: JSON.rawJSON("1834567890123456789") })).toContain("locate");
-  expect(seen).toEqual([["=?base64?w6k=?=", expect.stringContaining('"id":1834567890123456789}')]]);
-});
+test.for(["http", "stateless"])(
+  "marked arguments are repeated as headers, and raw numbers sent exactly, over %s",
+  async (way) => {
+    const seen = [];
+    const shop = await hosted(way, {
+      gate: ({ args, request, raw }) => void (args && seen.push([request.headers["mcp-param-region"], raw])),
+    });
+    const { attempt } = await inFrontOf(shop);
+    expect(await attempt("locate", { region: "é", id: JSON.rawJSON("1834567890123456789") })).toContain("locate");
+    expect(seen).toEqual([["=?base64?w6k=?=", expect.stringContaining('"id":1834567890123456789}')]]);
+  },
+);
 
 test("an event's id is left alone, and its data may span lines and chunks", async () => {
-  const data = (id) => `{"jsonrpc":"2.0","id":${id},"result":{"content":[{"type":"text","text":"\u2028 1834567890123456789,"}],\r\ndata: "structuredContent":{"ids":[\r\ndata: -1834567890123456789\r\ndata: ]}}}`;
+  const data = (id) =>
+    `{"jsonrpc":"2.0","id":${id},"result":{"content":[{"type":"text","text":"\u2028 1834567890123456789,"}],\r\ndata: "structuredContent":{"ids":[\r\ndata: -1834567890123456789\r\ndata: ]}}}`;
   const gate = async ({ args, message, response }) => {
     if (!args) return false;
     response.writeHead(200, { "content-type": "text/event-stream" });
@@ -79,7 +88,8 @@ test("an event's id is left alone, and its data may span lines and chunks", asyn
 describe("a task", () => {
   test("is followed to its result through a question and a passing fault", async () => {
     let faults = 0;
-    const gate = ({ message, response }) => message?.method === "tasks/get" && !faults++ && response.writeHead(429).end();
+    const gate = ({ message, response }) =>
+      message?.method === "tasks/get" && !faults++ && response.writeHead(429).end();
     const shop = await hosted("stateless", { gate });
     const { attempt } = await inFrontOf(shop);
     expect([await attempt("brew", {}, { ask: answering("green") }), shop.effects]).toEqual(["brewed green", ["brew"]]);
@@ -93,7 +103,9 @@ describe("a task", () => {
 
   test("is cancelled with its call", async () => {
     const methods = [];
-    const { attempt } = await inFrontOf(await hosted("stateless", { gate: ({ message }) => void methods.push(message?.method) }));
+    const { attempt } = await inFrontOf(
+      await hosted("stateless", { gate: ({ message }) => void methods.push(message?.method) }),
+    );
     const stop = new AbortController();
     const ask = () => new Promise(() => stop.abort());
     expect(await attempt("brew", {}, { ask, signal: stop.signal })).toMatchObject({ outcome: "unknown" });
@@ -103,7 +115,9 @@ describe("a task", () => {
   test("of the earlier protocol works with the reference server", async () => {
     const { attempt } = await inFrontOf({ entry: reference.everything() });
     const ask = async () => ({ action: "accept", content: { interpretation: "snake" } });
-    expect(await attempt("simulate_research_query", { topic: "python", ambiguous: true }, { ask })).toMatch(/Research Report.*snake/s);
+    expect(await attempt("simulate_research_query", { topic: "python", ambiguous: true }, { ask })).toMatch(
+      /Research Report.*snake/s,
+    );
   });
 });
 
@@ -116,7 +130,9 @@ test("direct tools get names and schemas that providers accept, and stay callabl
     [long]: taking({}),
     odata: taking({ $filter: { type: "string" } }, { required: ["$filter"] }),
     either: taking(undefined, {
-      anyOf: [taking({ ids: { type: "array" } }, { required: ["ids"] }), taking({ all: { type: "boolean" } })].map((each) => each.inputSchema),
+      anyOf: [taking({ ids: { type: "array" } }, { required: ["ids"] }), taking({ all: { type: "boolean" } })].map(
+        (each) => each.inputSchema,
+      ),
     }),
   };
   const { offer, run, call } = await inFrontOf(shop, { exposure: "direct" });
@@ -136,7 +152,12 @@ test("direct tools get names and schemas that providers accept, and stay callabl
 
 test("filters hide tools, and askTools takes away a tool's pass", async () => {
   const shop = await shopOver("stdio");
-  const filters = { includeTools: ["l*", "pay"], excludeTools: ["pay"], toolExposure: { pay: "direct" }, askTools: ["look"] };
+  const filters = {
+    includeTools: ["l*", "pay"],
+    excludeTools: ["pay"],
+    toolExposure: { pay: "direct" },
+    askTools: ["look"],
+  };
   const { run } = await inFrontOf(shop, filters, { allow: [] });
   expect(await run("Object.keys(tools.shop).sort().join()")).toSucceedWith(/^locate,look$/m);
   expect(await run("await tools.shop.look()")).toFailWith("grant");

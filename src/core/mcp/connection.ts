@@ -1,6 +1,6 @@
 // One live connection through the official SDK, in either protocol generation. Loaded only when a server starts.
 import { setTimeout as sleep } from "node:timers/promises";
-import { Client, ProtocolError, RELATED_TASK_META_KEY } from "@modelcontextprotocol/client";
+import { Client, ProtocolError, RELATED_TASK_META_KEY, type RequestOptions } from "@modelcontextprotocol/client";
 import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
 import * as z from "zod/mini";
 import { isObject, type JsonObject } from "../../base/json.ts";
@@ -146,7 +146,9 @@ export class Connection {
     }
   }
 
-  #send(exchange: Exchange, method: string, params: JsonObject, headers?: Readonly<Record<string, string>>) {
+  #send(exchange: Exchange, method: string, params: JsonObject, headers?: RequestOptions["headers"]) {
+    if (!this.#client.transport)
+      return Promise.reject(new ServerFault("the connection has closed", { outcome: "unsent" }));
     const { signal, caller, report } = exchange;
     const onprogress = caller.onProgress && report;
     const options = { signal, headers, onprogress, timeout: MAX_TIMER_MS, allowInputRequired: true };
@@ -155,7 +157,7 @@ export class Connection {
   }
 
   /** In the stateless protocol a server asks by answering that it needs input, and gets the request again with it. */
-  async #converse(exchange: Exchange, method: string, params: JsonObject, headers?: Readonly<Record<string, string>>) {
+  async #converse(exchange: Exchange, method: string, params: JsonObject, headers?: RequestOptions["headers"]) {
     let result = await this.#send(exchange, method, params, headers);
     for (let rounds = 0; result.resultType === "input_required"; rounds++) {
       if (rounds === MAX_INPUT_ROUNDS) throw new Error(`it still asked for input after ${rounds} rounds`);

@@ -96,7 +96,12 @@ export function connectMcpServers(host: Host, servers: McpServers, options: McpO
   host.on("session_shutdown", servers.onChange(update));
   host.on("before_call", ({ args, signal }) => {
     const starts = serversToWake(args, servers.all).map((server) => server.connect());
-    return starts.length === 0 ? undefined : until(signal, Promise.allSettled(starts)).then(() => {}, () => {});
+    return starts.length === 0
+      ? undefined
+      : until(signal, Promise.allSettled(starts)).then(
+          () => {},
+          () => {},
+        );
   });
   host.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {
     const isReachable = (server: McpServer) =>

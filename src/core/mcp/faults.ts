@@ -50,7 +50,9 @@ export function httpFault({ status, statusText, headers }: Response, body: strin
   const code = status === 400 || status === 404 ? Object(tryParseJson(body)).error?.code : undefined;
   // The protocol asks for 404. Servers written from the SDKs' examples answer 400.
   const isExpired =
-    hasSession && code !== METHOD_NOT_FOUND && (status === 404 || (status === 400 && /session[ _-]?id|no valid session/i.test(body)));
+    hasSession &&
+    code !== METHOD_NOT_FOUND &&
+    (status === 404 || (status === 400 && /session[ _-]?id|no valid session/i.test(body)));
   return new ServerFault(
     `HTTP ${status} ${statusText}`.trim() + (said && `: ${said}`),
     {

@@ -160,13 +160,17 @@ export class McpServer {
     const fault = error instanceof ServerFault ? error.fault : { outcome: "unknown" as const };
     // What the server itself answered is the tool's own error, and stays whole.
     const traits = traitsOf(error);
-if (fault.outcome === "refused" && traits.code !== undefined && !traits.status) return error as ServerFault;
+    if (fault.outcome === "refused" && traits.code !== undefined && !traits.status) return error as ServerFault;
     const what = {
       unsent: "could not be reached, so the call was not sent",
       refused: "refused the call",
       unknown: "did not finish the call, which may have taken effect",
     }[fault.outcome];
-    return new ServerFault(`The server ${this.config.name} ${what}: ${await this.#explain(error, link)}`, fault, traits);
+    return new ServerFault(
+      `The server ${this.config.name} ${what}: ${await this.#explain(error, link)}`,
+      fault,
+      traits,
+    );
   }
 
   async #start(): Promise<void> {

@@ -19,7 +19,10 @@ export async function guardedShop(way = "http") {
     "/.well-known/oauth-authorization-server": () => ({
       issuer: origin,
       ...Object.fromEntries(
-        ["authorization", "token", "registration", "revocation"].map((name) => [`${name}_endpoint`, `${origin}/${name}`]),
+        ["authorization", "token", "registration", "revocation"].map((name) => [
+          `${name}_endpoint`,
+          `${origin}/${name}`,
+        ]),
       ),
       response_types_supported: ["code"],
       code_challenge_methods_supported: ["S256"],
@@ -31,7 +34,8 @@ export async function guardedShop(way = "http") {
       return client;
     },
     "/authorization"({ query }) {
-      if (!clients.get(query.client_id)?.redirect_uris.includes(query.redirect_uri)) return { error: "invalid_request" };
+      if (!clients.get(query.client_id)?.redirect_uris.includes(query.redirect_uri))
+        return { error: "invalid_request" };
       const code = randomUUID();
       codes.set(code, query);
       return new URL(`?${new URLSearchParams({ code, state: query.state })}`, query.redirect_uri);
@@ -41,11 +45,13 @@ export async function guardedShop(way = "http") {
       if (form.resource !== shop.entry.url) return { error: "invalid_target" };
       if (form.grant_type === "authorization_code") {
         const { code_challenge, scope } = codes.get(form.code);
-        return hash("sha256", form.code_verifier, "base64url") === code_challenge ? issue(scope) : { error: "invalid_grant" };
+        return hash("sha256", form.code_verifier, "base64url") === code_challenge
+          ? issue(scope)
+          : { error: "invalid_grant" };
       }
       authority.refreshes++;
       const scope = refresh.get(form.refresh_token);
-      if (!refresh.delete(form.refresh_token)) return revokeAll(), { error: "invalid_grant" };
+      if (!refresh.delete(form.refresh_token)) return (revokeAll(), { error: "invalid_grant" });
       await sleep(authority.refreshMs);
       return issue(scope);
     },
@@ -57,7 +63,8 @@ export async function guardedShop(way = "http") {
     const [query, form] = [url.searchParams, new URLSearchParams(body)].map(Object.fromEntries);
     const answer = await routes[url.pathname]({ query, form, body });
     if (answer instanceof URL) response.writeHead(302, { location: answer.href }).end();
-    else response.writeHead(answer.error ? 400 : 200, { "content-type": "application/json" }).end(JSON.stringify(answer));
+    else
+      response.writeHead(answer.error ? 400 : 200, { "content-type": "application/json" }).end(JSON.stringify(answer));
   });
 
   const shop = await hosted(way, {
@@ -65,10 +72,14 @@ export async function guardedShop(way = "http") {
       if (request.url === "/about")
         return response.end(JSON.stringify({ resource: shop.entry.url, authorization_servers: [origin] }));
       const turnAway = (status, why) =>
-        response.writeHead(status, { "www-authenticate": `Bearer ${why}, resource_metadata="${shop.origin}/about"` }).end();
+        response
+          .writeHead(status, { "www-authenticate": `Bearer ${why}, resource_metadata="${shop.origin}/about"` })
+          .end();
       const scope = access.get(request.headers.authorization?.slice("Bearer ".length));
-      if (!scope) return await authority.onStranger?.(), turnAway(401, 'scope="read"');
-      return args?.to === "boss" && !scope.includes("admin") && turnAway(403, 'error="insufficient_scope", scope="admin"');
+      if (!scope) return (await authority.onStranger?.(), turnAway(401, 'scope="read"'));
+      return (
+        args?.to === "boss" && !scope.includes("admin") && turnAway(403, 'error="insufficient_scope", scope="admin"')
+      );
     },
   });
   return Object.assign(shop, { authority, revokeAll });

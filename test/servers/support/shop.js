@@ -1,7 +1,7 @@
 // One MCP server for every transport and both protocol generations. Run as a program, it serves stdio.
 import { appendFileSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { inputRequired, inputResponse, Server } from "@modelcontextprotocol/server";
+import { inputRequired, inputResponse, McpServer } from "@modelcontextprotocol/server";
 import { InMemoryTaskStore, TasksExtension } from "@modelcontextprotocol/server/ext/tasks";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 
@@ -25,7 +25,10 @@ export function shopServer(shop, era) {
   const tasks = new TasksExtension(store);
   const capabilities = { tools: { listChanged: true }, resources: {}, prompts: {} };
   const extensions = era === "modern" ? [tasks] : [];
-  const server = new Server({ name: "shop", version: "1" }, { capabilities, extensions, instructions: "Sells tea." });
+  const { server } = new McpServer(
+    { name: "shop", version: "1" },
+    { capabilities, extensions, instructions: "Sells tea." },
+  );
   const behaviours = {
     async pay({ to, ms = 0, drop }, { http }) {
       shop.note(to);

@@ -95,7 +95,8 @@ export function local({ tools = TOOLS, ...env } = {}) {
 }
 
 export const WAYS = ["stdio", "stateless stdio", "http", "json", "stateless", "sse"];
-export const shopOver = (way) => (way.endsWith("stdio") ? local(way === "stdio" ? {} : { LEGACY: "reject" }) : hosted(way));
+export const shopOver = (way) =>
+  way.endsWith("stdio") ? local(way === "stdio" ? {} : { LEGACY: "reject" }) : hosted(way);
 
 /** A host whose one server is `shop`. `attempt` calls a tool with no script, and gives its text or its fault. */
 export async function inFrontOf({ entry }, more, options) {

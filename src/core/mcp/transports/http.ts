@@ -82,7 +82,7 @@ export function streamableWire(target: HttpTarget, { onGap, onExpired }: WireEve
     async (response, { method, headers }) => {
       const fault = await faultOf(response, new Headers(headers).has("mcp-session-id"));
       // With 409, the server has yet to notice that the last stream has dropped.
-if (method !== "GET" || isPassingStatus(response.status) || response.status === 409) throw fault;
+      if (method !== "GET" || isPassingStatus(response.status) || response.status === 409) throw fault;
       // At first, some servers give 404 only because they have no stream to offer.
       if (hasListened && fault.traits.isExpired) onExpired();
       // The one status at which the SDK stops reopening a stream.
