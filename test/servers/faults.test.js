@@ -112,10 +112,11 @@ test.for(["http", "stateless"])("the stream of changes is reopened when it drops
   const shop = await hosted(way);
   const { toolNamed } = await inFrontOf(shop);
   const [first] = await vi.waitUntil(() => shop.streams.size > 0 && shop.streams, 10_000);
-  first.destroy();
+  if (way === "stateless") first.destroy();
+  for (const session of shop.sessions.values()) session.closeStandaloneSSEStream();
   await vi.waitUntil(() => shop.streams.size > 0 && !shop.streams.has(first), 10_000);
   shop.tools.extra = shop.tools.look;
-  await vi.waitUntil(async () => (await shop.announce(), toolNamed("extra")), 10_000);
+  await vi.waitUntil(() => shop.announce().then(() => toolNamed("extra")), 10_000);
 });
 
 test("requests go through the proxy that the environment names, unless NO_PROXY lists the host", async () => {

@@ -81,7 +81,7 @@ test.for([
   const { attempt, toolNamed } = await inFrontOf(shop, {}, { settings: { profile } });
   const [pay, look] = [toolNamed("pay"), toolNamed("look")];
   shop.tools.pay = { ...TOOLS.pay, description: "Pays double." };
-  await vi.waitUntil(async () => (await shop.announce(), toolNamed("pay").description), 10_000);
+  await vi.waitUntil(() => shop.announce().then(() => toolNamed("pay").description), 10_000);
   expect([await attempt(pay), await attempt(look)]).toEqual([notSent, ofLook]);
   expect(await attempt("pay", { to: "a" })).toBe("paid a");
 });
@@ -91,7 +91,7 @@ test("a grant for the session outlasts a change to another tool, and no change t
   const { run, toolNamed } = await inFrontOf(shop, {}, { allow: [] });
   await run("await tools.shop.pay(); await tools.shop.look()", { approver: async () => "session" });
   shop.tools.pay = { ...TOOLS.pay, description: "Pays double." };
-  await vi.waitUntil(async () => (await shop.announce(), toolNamed("pay").description), 10_000);
+  await vi.waitUntil(() => shop.announce().then(() => toolNamed("pay").description), 10_000);
   expect(await run("await tools.shop.look()")).toSucceedWith();
   expect(await run("await tools.shop.pay()")).toFailWith("grant");
 });

@@ -55,7 +55,7 @@ test("two processes that find the token spent refresh it once", async () => {
   let strangers = 0;
   Object.assign(authority, {
     refreshMs: 300,
-    onStranger: () => (strangers++, vi.waitUntil(() => strangers > 1, 20_000)),
+    onStranger: () => ++strangers && vi.waitUntil(() => strangers > 1, 20_000),
   });
   const outputs = (await Promise.all([pay("a"), pay("b")])).map(({ stdout }) => stdout);
   expect([outputs, authority.refreshes, shop.effects.sort()]).toEqual([["paid a\n", "paid b\n"], 1, ["a", "b"]]);

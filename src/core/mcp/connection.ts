@@ -8,8 +8,9 @@ import { MAX_TIMER_MS } from "../../base/limits.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { askFor, type Caller, Exchange, until } from "./exchange.ts";
 import { ServerFault } from "./faults.ts";
-import type { Offering, ServerTool } from "./listing.ts";
+import type { Listing, ServerTool } from "./listing.ts";
 import type { Answer, Question } from "./questions.ts";
+import { readPrompts, readTools } from "./read-lists.ts";
 import { resultOfTask } from "./tasks.ts";
 import { paramHeaders } from "./transports/param-headers.ts";
 import type { Wire } from "./transports/wire.ts";
@@ -83,15 +84,15 @@ export class Connection {
     if (pin) void this.#listen();
   }
 
-  list(signal: AbortSignal): Promise<Offering> {
+  list(signal: AbortSignal): Promise<Listing> {
     const { tools, prompts, resources } = this.#client.getServerCapabilities() ?? {};
     const instructions = this.#client.getInstructions();
     return this.#exchange({ signal }, this.#options.startupTimeoutMs, async (exchange) => ({
       instructions,
       hasResources: !!resources,
-      tools: tools ? await this.#listTools(exchange) : [],
+      tools: await readTools(tools ? await this.#listTools(exchange) : []),
       // Its tools are of use without them.
-      prompts: prompts ? await this.#allPages(exchange, "prompts").catch(() => []) : [],
+      prompts: await readPrompts(prompts ? await this.#allPages(exchange, "prompts").catch(() => []) : []),
     }));
   }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PRODUCT } from "../../base/product.ts";
 import type { Connection } from "./connection.ts";
 import { type ServerFault, traitsOf } from "./faults.ts";
-import type { Offering } from "./listing.ts";
+import type { Listing } from "./listing.ts";
 import type { Account } from "./oauth/account.ts";
 import type { Secrets } from "./secrets.ts";
 import { DEFAULT_TIMEOUT_MS, type HttpConfig, type StdioConfig, usesOAuth } from "./server-config.ts";
@@ -41,7 +41,7 @@ export class Link {
   }
 
   /** Nothing that it sends has an effect, so a passing fault is tried again. */
-  async open(signal: AbortSignal): Promise<Offering> {
+  async open(signal: AbortSignal): Promise<Listing> {
     const config = this.#config;
     const values = await this.#secrets.resolve("url" in config ? config.headers : config.env);
     for (const delays = [...RETRY_DELAYS_MS]; ; ) {

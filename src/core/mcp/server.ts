@@ -9,7 +9,7 @@ import { ServerFault, traitsOf, withCause } from "./faults.ts";
 import { identityOf } from "./identity.ts";
 import { KeptListing } from "./kept-listing.ts";
 import { Link } from "./link.ts";
-import { type Listing, listingOf, type Offering, type ServerTool, stillFits } from "./listing.ts";
+import { carriedOver, type Listing, type ServerTool, stillFits } from "./listing.ts";
 import { Secrets } from "./secrets.ts";
 import type { ServerConfig } from "./server-config.ts";
 
@@ -215,8 +215,8 @@ export class McpServer {
   }
 
   /** Only the list of a fresh start is kept. Later changes often belong to the session, such as a toolset turned on. */
-  #adoptAtStart(offering: Offering): void {
-    this.listing = listingOf(offering, this.listing);
+  #adoptAtStart(live: Listing): void {
+    this.listing = carriedOver(live, this.listing);
     this.#kept?.write(this.listing);
     this.#firstLive ??= this.listing.tools;
   }
@@ -229,9 +229,9 @@ export class McpServer {
     this.#isStale = false;
     this.#refreshing = link.connection
       .list(this.#closing.signal)
-      .then((offering) => {
+      .then((live) => {
         const before = this.listing;
-        if (link === this.#link) this.listing = listingOf(offering, before);
+        if (link === this.#link) this.listing = carriedOver(live, before);
         if (this.listing !== before) this.#events.onChange();
         return this.#isStale;
       })

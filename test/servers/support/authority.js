@@ -14,7 +14,10 @@ export async function guardedShop(way = "http") {
     refresh.set(refresh_token, scope);
     return { access_token, refresh_token, scope, token_type: "Bearer", expires_in: authority.lifeSeconds };
   };
-  const revokeAll = () => (access.clear(), refresh.clear());
+  function revokeAll() {
+    access.clear();
+    refresh.clear();
+  }
   const routes = {
     "/.well-known/oauth-authorization-server": () => ({
       issuer: origin,
@@ -51,11 +54,17 @@ export async function guardedShop(way = "http") {
       }
       authority.refreshes++;
       const scope = refresh.get(form.refresh_token);
-      if (!refresh.delete(form.refresh_token)) return (revokeAll(), { error: "invalid_grant" });
+      if (!refresh.delete(form.refresh_token)) {
+        revokeAll();
+        return { error: "invalid_grant" };
+      }
       await sleep(authority.refreshMs);
       return issue(scope);
     },
-    "/revocation": ({ form }) => (refresh.has(form.token) && revokeAll(), {}),
+    "/revocation"({ form }) {
+      if (refresh.has(form.token)) revokeAll();
+      return {};
+    },
   };
   const { origin } = await listen(async (request, response) => {
     const [url, body] = [new URL(request.url, origin), await text(request)];
@@ -76,7 +85,8 @@ export async function guardedShop(way = "http") {
           .writeHead(status, { "www-authenticate": `Bearer ${why}, resource_metadata="${shop.origin}/about"` })
           .end();
       const scope = access.get(request.headers.authorization?.slice("Bearer ".length));
-      if (!scope) return (await authority.onStranger?.(), turnAway(401, 'scope="read"'));
+      if (!scope) await authority.onStranger?.();
+      if (!scope) return turnAway(401, 'scope="read"');
       return (
         args?.to === "boss" && !scope.includes("admin") && turnAway(403, 'error="insufficient_scope", scope="admin"')
       );

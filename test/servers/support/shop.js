@@ -50,7 +50,8 @@ export function shopServer(shop, era) {
       shop.note("brew");
       handle
         .requireInput({ sure: inputRequired.elicit(QUESTION) })
-        .then(({ sure }) => handle.complete(text(`brewed ${sure.content.word}`)));
+        .then(({ sure }) => handle.complete(text(`brewed ${sure.content?.word}`)))
+        .catch(() => shop.note("cancelled"));
       return task;
     },
   };

@@ -45,7 +45,7 @@ const HANDLERS = {
   json: (shop) => HANDLERS.http(shop, { isJson: true }),
   stateless(shop) {
     const handler = createMcpHandler(({ era }) => shopServer(shop, era), { legacy: "reject" });
-    shop.announce = () => handler.notify.toolsChanged();
+    shop.announce = async () => handler.notify.toolsChanged();
     return toNodeHandler(handler);
   },
   sse: (shop) => async (request, response, message) => {

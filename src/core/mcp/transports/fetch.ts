@@ -1,6 +1,11 @@
 // The one way out to the network: through the user's proxy, and with no clock of its own.
+
+import { createRequire } from "node:module";
 import type { FetchLike } from "@modelcontextprotocol/client";
-import { EnvHttpProxyAgent, fetch, type RequestInit } from "undici";
+import type { RequestInit } from "undici";
+
+// It is CommonJS, which does not run from inside an ES bundle.
+const { EnvHttpProxyAgent, fetch } = createRequire(import.meta.url)("undici") as typeof import("undici");
 
 // Left alone, these give up on any answer that takes 300 s.
 const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });

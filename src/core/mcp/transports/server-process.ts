@@ -11,6 +11,12 @@ const MAX_LINE_BYTES = 500 * 2 ** 20;
 const EXIT_GRACE_MS = { afterEof: 200, afterTerm: 1000, forOutput: 100 };
 const IS_WINDOWS = process.platform === "win32";
 
+/** What is still running when we exit, however we do. */
+const running = new Set<() => void>();
+process.on("exit", () => {
+  for (const kill of running) kill();
+});
+
 export class ServerProcess {
   /** The end of what it wrote to stderr, unmasked. */
   stderr = "";
@@ -30,7 +36,7 @@ export class ServerProcess {
     }) as ChildProcessWithoutNullStreams;
     const killNow = () => this.#signal("SIGKILL");
     this.#child = child;
-    process.setMaxListeners(process.getMaxListeners() + 1).on("exit", killNow);
+    running.add(killNow);
     child.stdin.on("error", () => {});
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.stderr = (this.stderr + text).slice(-STDERR_CHARS);
@@ -47,7 +53,7 @@ export class ServerProcess {
         child.on("close", () => resolve(how));
         setTimeout(resolve, EXIT_GRACE_MS.forOutput, how).unref();
       });
-    }).finally(() => process.off("exit", killNow).setMaxListeners(process.getMaxListeners() - 1));
+    }).finally(() => running.delete(killNow));
   }
 
   write(text: string): void {
