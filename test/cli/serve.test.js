@@ -1,21 +1,9 @@
-import { readFileSync } from "node:fs";
 import { request } from "node:http";
-import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { scratch } from "../../fixtures/scratch.js";
 import { range, servers } from "../../fixtures/tools.js";
-import { connect, serveHttp } from "../support/clients.js";
+import { CLIENTS, connect, moody, serveHttp } from "../support/clients.js";
 import { outputOf } from "../support/hosts.js";
-
-const CLIENTS = ["sdk", "current"].flatMap((generation) => ["stdio", "http"].map((over) => ({ generation, over })));
-
-function moody(more) {
-  const file = join(scratch({ journal: "" }), "journal");
-  return {
-    config: { mcpServers: { moody: { ...servers.moody(file), ...more } } },
-    journal: () => readFileSync(file, "utf8").split("\n").filter(Boolean),
-  };
-}
 
 describe.each(CLIENTS)("codemode serve, with the $generation client over $over,", (client) => {
   const hasSession = client.generation === "sdk" || client.over === "stdio";
@@ -31,7 +19,7 @@ describe.each(CLIENTS)("codemode serve, with the $generation client over $over,"
     const [codemode, ...others] = await tools();
     expect([codemode.name, others]).toEqual(["codemode", []]);
     expect(codemode.description).toMatch(
-      /<mcp_servers>\n.*\nmcp__files.*\nmcp__memory.*\nmcp__demo.*: Shows off\.\n<\/mcp_servers>$/,
+      /<mcp_servers>\n.*\nmcp__files.*\nmcp__memory.*\nmcp__demo.*: Shows off\. \[echo, .*\n(.*\n)?<\/mcp_servers>$/,
     );
 
     const progress = [];
@@ -61,29 +49,6 @@ describe.each(CLIENTS)("codemode serve, with the $generation client over $over,"
     await vi.waitUntil(() => journal().includes("cancelled"), 20_000);
   });
 
-  test("asks about each call that needs a grant, and runs the script only once", async () => {
-    const { config, journal } = moody();
-    const [asked, answers] = [
-      [],
-      [
-        { action: "accept", content: {} },
-        { action: "decline" },
-        { action: "accept", content: { session: true } },
-        { action: "decline" },
-      ],
-    ];
-    const { run } = await connect(client, config, { answer: (question) => answers[asked.push(question) - 1] });
-    const result = await run(`await tools.moody.pid();
-      return (await Promise.allSettled([1, 2, 3, 4].map((value) => tools.moody.change({ value })))).map((each) => each.value ?? each.reason.message).join("; ")`);
-    expect(result).toSucceedWith(
-      `changed 1; The user refused mcp__moody__change, so it did not run.; changed 3; ${hasSession ? "changed 4" : "The user refused"}`,
-    );
-    expect(asked.slice(0, 3).map(({ message }) => message)).toEqual(
-      range(3, (n) => `Allow this call?\nmcp__moody__change {"value":${n + 1}}`),
-    );
-    expect(journal()).toEqual(["pid", "change", "change", ...(hasSession ? ["change"] : [])]);
-  });
-
   test("reports a server that dies in mid-call, sends nothing twice, and starts it again for the next script", async () => {
     const { config, journal } = moody({ env: { MOODY_KEY: "s3cret" } });
     const { run } = await connect(client, config);
@@ -95,7 +60,7 @@ describe.each(CLIENTS)("codemode serve, with the $generation client over $over,"
       "out of luck with key ***",
       "the call was not sent",
     );
-    expect(await run("await tools.moody.pid(); await tools.moody.change()")).toFailWith("nobody to ask");
+    expect(await run("await tools.moody.pid()")).toSucceedWith();
     expect(journal()).toEqual(["crash", "pid"]);
   });
 
@@ -138,12 +103,12 @@ describe("codemode serve --http", () => {
   test("gives each session its own store and grants", async () => {
     const server = await serveHttp(moody().config);
     const client = { generation: "sdk", over: "http" };
-    const first = await connect(client, server, { answer: () => ({ action: "accept", content: { session: true } }) });
+    const first = await connect(client, server, {
+      answer: () => ({ action: "accept", content: { allow: "session" } }),
+    });
     const second = await connect(client, server);
     expect(await first.run(`await tools.moody.change(); store("k", 1)`)).toSucceedWith();
-    expect(await second.run(`text(typeof load("k")); await tools.moody.change()`)).toFailWith(
-      "undefined",
-      "needs a grant",
-    );
+    expect(await second.run(`return typeof load("k")`)).toSucceedWith("undefined");
+    expect(await second.run("await tools.moody.change()")).toFailWith("needs a grant");
   });
 });

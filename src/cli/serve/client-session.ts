@@ -1,141 +1,117 @@
-// What belongs to one client: its host, and with that its store and its grants.
-import {
-  type CallToolResult,
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
-  Server,
-  type ServerContext,
-  type Tool,
-} from "@modelcontextprotocol/server";
-import type { ToolResult } from "../../api/extension.ts";
-import { isObject } from "../../base/json.ts";
+// What belongs to one client: its host, with its store and grants, its calls in progress, and what it has yet to hear.
+import { isDeepStrictEqual } from "node:util";
+import { type CallToolResult, type GetPromptResult, Server } from "@modelcontextprotocol/server";
+import { textBlock } from "../../base/content.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
-import { readSettings } from "../../base/settings.ts";
-import type { CallOptions } from "../../core/call-scope.ts";
-import { createHost } from "../../core/create-host.ts";
 import type { Host } from "../../core/host.ts";
-import { SessionLog } from "../../core/session-log.ts";
-import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
-import type { WorkerPool } from "../../vm/pool.ts";
-import type { CommandContext } from "../context.ts";
-import { progressText } from "../progress.ts";
-import { askDuringCall, ParkedCalls } from "./elicitation.ts";
+import { askerOf } from "./asking.ts";
+import type { Exchange } from "./exchange.ts";
+import { Exchanges } from "./exchanges.ts";
+import type { Gateway, Lists } from "./gateway.ts";
+import { type Era, peerOf } from "./peer.ts";
+import { callTool, type Finished, resultFor, unheardNote } from "./tool-call.ts";
 
-/** How long after our start a tool list waits for servers: briefly for their descriptions, longer for declared tools. */
-const LIST_WAIT_MS = { brief: 2000, long: 10_000 };
-
-export interface SessionOptions {
-  /** False for requests that belong to no session, which share one host and must leave nothing in it. */
-  isKept: boolean;
-}
-
-function reportProgress(
-  { mcpReq }: ServerContext,
-  sent: { count: number },
-  partial: ToolResult,
-  toolName: string,
-): void {
-  const progressToken = mcpReq._meta?.progressToken;
-  if (progressToken === undefined) return;
-  // The figures of calls that run side by side would not rise steadily, as the protocol asks, so they go in the message.
-  const params = { progressToken, progress: ++sent.count, message: progressText(partial, toolName) };
-  mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
-}
+const MAX_UNHEARD = 20;
+const TOO_LATE =
+  "This answer came after its call had ended. The call was not run again, and what it did is not undone.";
 
 export class ClientSession {
-  readonly #context: CommandContext;
+  readonly #gateway: Gateway;
   readonly #host: Host;
   readonly #isKept: boolean;
-  readonly #listWaitMs: number;
-  readonly #parked = new ParkedCalls();
-  #announced: string | undefined;
+  readonly #calls = new Exchanges<Finished>((finished) => this.#remember(finished));
+  readonly #prompts = new Exchanges<JsonObject>();
+  readonly #unheard: string[] = [];
+  /** The lists as the client last got them, or was told to get them. */
+  readonly #known: Partial<Lists> = {};
 
-  constructor(context: CommandContext, pool: WorkerPool, { isKept }: SessionOptions) {
-    const { config, hostOptions } = context;
-    const session = isKept ? new SessionLog() : undefined;
-    const declaresTools = config.servers.some(({ exposure, toolExposure = {} }) =>
-      [exposure, ...Object.values(toolExposure)].includes("direct"),
-    );
-    this.#context = context;
+  /** `isKept` is false for the requests that belong to no session, which share this one and must leave nothing in it. */
+  constructor(gateway: Gateway, { isKept }: { isKept: boolean }) {
+    this.#gateway = gateway;
     this.#isKept = isKept;
-    this.#host = createHost({
-      ...hostOptions,
-      session,
-      keepsHistory: false,
-      keepsGrants: isKept,
-      codemode: { pool },
-    });
-    this.#listWaitMs =
-      declaresTools || readSettings(config.codemode).settings.needsServers ? LIST_WAIT_MS.long : LIST_WAIT_MS.brief;
+    this.#host = gateway.openHost(isKept);
   }
 
-  /** Calls `notify` whenever the tool list that the client was given is no longer true. */
-  onListChanged(notify: () => unknown): () => void {
-    return this.#context.servers.onChange(async () => {
-      if (this.#announced === undefined) return;
-      const current = JSON.stringify(await this.#tools());
-      if (current === this.#announced) return;
-      this.#announced = current;
-      await Promise.resolve(notify()).catch(() => {});
+  get isIdle(): boolean {
+    return this.#calls.isIdle && this.#prompts.isIdle;
+  }
+
+  /** Calls back whenever a list that the client was given is no longer true. */
+  onListChanged(notify: Record<keyof Lists, () => unknown>): () => void {
+    return this.#gateway.onChange(async () => {
+      for (const kind of Object.keys(this.#known) as (keyof Lists)[]) {
+        const before = this.#known[kind];
+        if (isDeepStrictEqual(before, await this.#list(kind))) continue;
+        await Promise.resolve(notify[kind]()).catch(() => {});
+      }
     });
   }
 
-  createServer(era: "legacy" | "modern"): Server {
-    const server = new Server(PRODUCT, { capabilities: { tools: { listChanged: true } } });
-    if (this.#isKept) server.onclose = this.onListChanged(() => server.sendToolListChanged());
-    server.setRequestHandler("tools/list", async () => {
-      await this.#serversStarted();
-      const tools = await this.#tools();
-      this.#announced = JSON.stringify(tools);
-      return { tools };
+  async createServer(era: Era): Promise<Server> {
+    const server = new Server(PRODUCT, {
+      capabilities: { tools: { listChanged: true }, prompts: { listChanged: true } },
+      instructions: await this.#gateway.instructions(),
     });
-    server.setRequestHandler("tools/call", ({ params: { name, arguments: args } }, request) => {
-      const envelope: Record<string, unknown> | undefined = request.mcpReq.envelope;
-      const capabilities =
-        era === "modern"
-          ? (envelope?.[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities)
-          : server.getClientCapabilities();
-      const elicitation = capabilities?.elicitation;
-      const canAsk = !!elicitation && (!!elicitation.form || !elicitation.url);
-      const sent = { count: 0 };
-      const call = (current: () => ServerContext, options: CallOptions) =>
-        this.#call(name, args, {
-          ...options,
-          onUpdate: (partial, toolName) => reportProgress(current(), sent, partial, toolName),
-        });
-      if (canAsk && era === "modern") return this.#parked.serve(request, this.#isKept, call);
-      return call(() => request, {
-        signal: request.mcpReq.signal,
-        approver: canAsk ? askDuringCall(request, this.#isKept) : undefined,
+    if (this.#isKept) {
+      server.onclose = this.onListChanged({
+        tools: () => server.sendToolListChanged(),
+        prompts: () => server.sendPromptListChanged(),
       });
-    });
+    }
+    const { servers } = this.#gateway;
+    const started = () => this.#gateway.started();
+    server.setRequestHandler("tools/list", () => started().then(async () => ({ tools: await this.#list("tools") })));
+    server.setRequestHandler("prompts/list", () =>
+      started().then(async () => ({ prompts: await this.#list("prompts") })),
+    );
+    server.setRequestHandler("tools/call", ({ params: { name, arguments: args = {} } }, request) =>
+      this.#calls.serve(
+        peerOf(server, era, request),
+        request,
+        (exchange) => this.#call(exchange, name, args),
+        (finished) => this.#deliver(finished),
+      ),
+    );
+    server.setRequestHandler("prompts/get", ({ params: { name, arguments: args = {} } }, request) =>
+      this.#prompts.serve(
+        peerOf(server, era, request),
+        request,
+        (exchange) => servers.getPrompt(name, args, { signal: exchange.signal, ask: askerOf(exchange) }),
+        (prompt) => {
+          if (!prompt) throw new Error(TOO_LATE);
+          return prompt as GetPromptResult;
+        },
+      ),
+    );
     return server;
   }
 
   async close(): Promise<void> {
-    this.#parked.close();
+    await Promise.all([this.#calls.close(), this.#prompts.close()]);
     await this.#host.close();
   }
 
-  #serversStarted(): Promise<void> {
-    return this.#context.servers.started(this.#listWaitMs - 1000 * process.uptime());
+  async #list<Kind extends keyof Lists>(kind: Kind): Promise<Lists[Kind]> {
+    const list = (await this.#gateway.lists())[kind];
+    this.#known[kind] = list;
+    return list;
   }
 
-  /** An MCP server has no prompt of its own, so the sections go in the tool's description. */
-  async #tools(): Promise<Tool[]> {
-    const { tools, sections } = await this.#host.offer();
-    return tools.map(({ name, description, parameters, annotations }) => ({
-      name,
-      description: name === TOOL_NAME ? [description, ...Object.values(sections)].join("\n") : description,
-      inputSchema: parameters as Tool["inputSchema"],
-      annotations,
-    }));
+  async #call(exchange: Exchange, name: string, args: JsonObject): Promise<Finished> {
+    // A script that was left behind must have ended before this one can have its store or resume it.
+    if (this.#isKept && !this.#calls.isIdle) await this.#calls.moveOn(exchange.signal);
+    if (!this.#host.getActiveTools().includes(name)) await this.#gateway.started();
+    return callTool(this.#host, exchange, name, args);
   }
 
-  async #call(name: string, args: unknown, options: CallOptions): Promise<CallToolResult> {
-    if (!this.#host.getActiveTools().includes(name)) await this.#serversStarted();
-    const { content, structuredContent, isError } = await this.#host.callTool(name, args, options);
-    // A declared tool of another server answers with that server's whole result.
-    return isObject(structuredContent) ? (structuredContent as CallToolResult) : { content, isError };
+  #remember(finished: Finished): void {
+    const note = this.#isKept && unheardNote(this.#host, finished);
+    if (note && this.#unheard.push(note) > MAX_UNHEARD) this.#unheard.shift();
+  }
+
+  #deliver(finished: Finished | undefined): CallToolResult {
+    const result = finished?.result ?? { content: [textBlock(TOO_LATE)], isError: true };
+    return resultFor(result, [...(finished?.notes ?? []), ...this.#unheard.splice(0)]);
   }
 }
