@@ -8,7 +8,6 @@ import { LinearSession } from "../../core/linear-session.ts";
 import type { McpServers } from "../../core/mcp/servers.ts";
 import { namespaceOf } from "../../core/mcp/tools.ts";
 import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
-import type { WorkerPool } from "../../vm/pool.ts";
 import { type CommandContext, say } from "../context.ts";
 import { describeTool, instructionsFor, type ServerEntry } from "./directory.ts";
 
@@ -22,7 +21,6 @@ export interface Lists {
 
 export class Gateway {
   readonly servers: McpServers;
-  readonly #pool: WorkerPool;
   readonly #hosts = new Set<Host>();
   readonly #listeners = new Set<() => void>();
   /** Runs nothing. Every session is offered what this one is. */
@@ -31,9 +29,8 @@ export class Gateway {
   #lists: Promise<Lists> | undefined;
   #instructions: string | undefined;
 
-  constructor(context: CommandContext, pool: WorkerPool) {
+  constructor(context: CommandContext) {
     this.servers = context.servers;
-    this.#pool = pool;
     this.#saved = context;
     this.#sample = this.openHost(false);
     this.servers.onChange(() => this.#changed());
@@ -53,7 +50,6 @@ export class Gateway {
       keepsHistory: false,
       keepsGrants: isKept,
       onWarning: say,
-      codemode: { pool: this.#pool },
     });
     this.#hosts.add(host);
     host.on("session_shutdown", () => void this.#hosts.delete(host));

@@ -1,16 +1,15 @@
 // `codemode serve`: an MCP server in front of the configured ones. Stdout holds the protocol and nothing else.
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { WorkerPool } from "../../vm/pool.ts";
 import type { Invocation } from "../commands.ts";
 import { aborted, say, withServers } from "../context.ts";
 import { outputLost } from "../streams.ts";
 import { ClientSession } from "./client-session.ts";
 import { Gateway } from "./gateway.ts";
 
-export default function serve(invocation: Invocation, pool: WorkerPool): Promise<number> {
+export default function serve(invocation: Invocation): Promise<number> {
   return withServers(invocation, say, async (context) => {
     const { http } = invocation.options;
-    const gateway = new Gateway(context, pool);
+    const gateway = new Gateway(context);
     if (http !== undefined) {
       await (await import("./http.ts")).serveHttp(Number(http), gateway, context.signal);
       return 0;
