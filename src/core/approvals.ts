@@ -3,7 +3,7 @@
 import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { messageOf } from "../base/text.ts";
+import { clip, messageOf, oneLine } from "../base/text.ts";
 import type { Approver, AskedCall, Decision, Grant } from "./approval-request.ts";
 import { Grants } from "./grants.ts";
 import type { ToolCallEvent } from "./pipeline.ts";
@@ -12,6 +12,7 @@ import type { HostTool } from "./registry.ts";
 /** Calls that a script makes together reach the host one by one. They have all come when none has for this long. */
 const GATHER_MS = 30;
 const MOST_GATHERS = 10;
+const FAILURE_CHARS = 200;
 
 export interface ApprovalOptions {
   /** Patterns of tool names that run unasked, where `*` is any characters, or `read-only` for the tools marked so. */
@@ -106,7 +107,7 @@ export class Approvals {
     try {
       decision = await approver({ ...askedCall(first), signal, choices, gather });
     } catch (error) {
-      failure = messageOf(error);
+      failure = clip(oneLine(messageOf(error)), FAILURE_CHARS);
     }
     // The question was withdrawn, so the calls that still wait get a new one.
     if (signal.aborted) return;

@@ -8,7 +8,7 @@ const STDIO = { generation: "sdk", over: "stdio" };
 const IN_TURN = "for (let value = 0; value < 25; value++) await tools.moody.change({ value })";
 const TOGETHER = "await Promise.all(Array.from({ length: 25 }, (_, value) => tools.moody.change({ value })))";
 
-const yes = (allow) => ({ action: "accept", content: { allow } });
+const yes = (allow) => ({ action: "accept", content: allow ? { allow } : {} });
 
 /** Someone who gives these answers in turn, and declines after that. */
 function person(...answers) {
