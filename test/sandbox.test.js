@@ -127,10 +127,14 @@ describe("values", () => {
     expect(await run(`store("k", { a: ${value} })`)).toFailWith("cannot carry", "at a");
   });
 
-  test("values that refer to themselves are freed before they fill the heap", async () => {
-    const loop =
-      "for (let n = 0; n < 150; n++) { const cycle = { bytes: new Uint8Array(2 ** 20) }; cycle.self = cycle }";
-    expect(await run(loop)).toSucceedWith();
+  test.each([
+    [1, 0],
+    [8, 0],
+    [1, 45],
+  ])("values of %i MiB that refer to themselves never fill the heap, beside %i MiB in use", async (mib, live) => {
+    const script = `const live = new ArrayBuffer(${live} * 2 ** 20);
+      for (let n = 0; n < 3000 / ${mib}; n++) { const cycle = { bytes: new Uint8Array(${mib} * 2 ** 20) }; cycle.self = cycle }`;
+    expect(await run(script)).toSucceedWith();
   });
 
   test("a result that cannot be passed whole rejects the call", async () => {

@@ -4,7 +4,7 @@ import { PRODUCT } from "../base/product.ts";
 import { inert } from "../base/terminal.ts";
 import { messageOf } from "../base/text.ts";
 import { UsageError } from "../core/config/text-file.ts";
-import { WorkerPool } from "../vm/pool.ts";
+import { pool } from "../vm/pool.ts";
 import { flushed, outputFailure } from "./streams.ts";
 import { helpText, parseInvocation } from "./usage.ts";
 
@@ -14,7 +14,6 @@ async function main(): Promise<number> {
     console.log(invocation.options.help ? helpText() : PRODUCT.version);
     return 0;
   }
-  const pool = new WorkerPool();
   // The worker starts on its own thread while this one loads the rest.
   if (command.runsScripts) pool.warm(DEFAULT_LIMITS.heapBytes);
   return (await command.load()).default(invocation, pool);

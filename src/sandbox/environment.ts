@@ -3,7 +3,6 @@ import type { JsonObject } from "../base/json.ts";
 import type { Limits } from "../base/limits.ts";
 import type { Directory } from "../catalog/directory.ts";
 import type { Discovery } from "../catalog/discovery.ts";
-import type { WorkerPool } from "../vm/pool.ts";
 import type { MODEL_METHODS, Printable } from "../vm/protocol.ts";
 import type { Reply } from "../vm/reply.ts";
 import type { ScriptFailure } from "./failure.ts";
@@ -18,8 +17,6 @@ export class FatalCallError extends Error {}
 
 /** Signals abort when the script ends before the call does. */
 export interface Environment {
-  /** @deprecated */
-  pool?: WorkerPool;
   limits: Limits;
   directory: Directory;
   discovery: Discovery;

@@ -58,9 +58,6 @@ export class WorkerPool {
     else if (wasAlive) this.warm(worker.heapBytes);
   }
 
-  /** @deprecated */
-  async close(): Promise<void> {}
-
   #shrink(): void {
     const workers = this.#idle.splice(0);
     const kept = workers.findLast(({ grownBytes }) => grownBytes === 0);

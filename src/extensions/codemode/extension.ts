@@ -13,7 +13,7 @@ import type {
 import type { Namespace, ToolSpec } from "../../api/tool.ts";
 import { type HostDefaults, readSettings, type Settings } from "../../base/settings.ts";
 import { identifierOf } from "../../catalog/names.ts";
-import { WorkerPool } from "../../vm/pool.ts";
+import { pool, type WorkerPool } from "../../vm/pool.ts";
 import { hasEffects } from "./calls/knowledge.ts";
 import type { Briefings } from "./prompt/briefing.ts";
 import { BRIEFING, describeCodemode, promptSection, scriptCallNote, TOOL_NAME } from "./prompt/texts.ts";
@@ -39,7 +39,8 @@ export class Codemode {
   readonly tool: ToolDefinition<{ code: string }>;
   readonly #api: ExtensionApi;
   readonly #options: CodemodeOptions;
-  readonly #pool: WorkerPool;
+  /** Ends the scripts that are still running when the session does. */
+  readonly #closing = new AbortController();
   readonly #keeper = new RecordKeeper((toolName) => this.#hasEffects(toolName));
   #runner: ScriptRunner | undefined;
   #loading: Promise<ScriptRunner> | undefined;
@@ -51,7 +52,6 @@ export class Codemode {
   constructor(api: ExtensionApi, options: CodemodeOptions = {}) {
     this.#api = api;
     this.#options = options;
-    this.#pool = options.pool ?? new WorkerPool();
     this.tool = {
       name: TOOL_NAME,
       label: TOOL_NAME,
@@ -65,7 +65,8 @@ export class Codemode {
         if (declared.some(isNamed) || !callable.some(isNamed)) return undefined;
         return `Only a ${TOOL_NAME} script can call ${name}: await tools.${identifierOf(name)}(args)`;
       },
-      execute: async (id, { code }, signal, onUpdate, context) => {
+      execute: async (id, { code }, given, onUpdate, context) => {
+        const signal = given ? AbortSignal.any([given, this.#closing.signal]) : this.#closing.signal;
         if (!this.#runner) this.warm();
         const runner = this.#runner ?? (await this.runner());
         return runner.execute({ id, code, settings: this.settings, signal, onUpdate, context });
@@ -80,9 +81,9 @@ export class Codemode {
     });
     api.on("tool_execution_end", (event, context) => this.#keeper.observe(event, context?.sessionManager));
     api.on("session_shutdown", async () => {
+      this.#closing.abort();
       await this.#loading?.catch(() => {});
       this.#runner?.shapes.flush();
-      if (!options.pool) await this.#pool.close();
     });
   }
 
@@ -97,7 +98,7 @@ export class Codemode {
 
   /** Gets ready for `scripts` scripts that are about to come. */
   warm(scripts = 1): void {
-    this.#pool.warm(this.settings.limits.heapBytes, scripts);
+    pool.warm(this.settings.limits.heapBytes, scripts);
     // If loading fails, the script that needs it reports that.
     this.runner().catch(() => {});
   }

@@ -6,7 +6,7 @@ import { DEFAULT_LIMITS } from "../../base/limits.ts";
 import { pack } from "../binary/pack.ts";
 import { bytesOf } from "../binary/packed.ts";
 import { GUEST_IMPORTS, type Image, LENT, NATIVES } from "./image.ts";
-import { EngineMemory, findCollectorThreshold, findRandomSeed } from "./memory.ts";
+import { EngineMemory, findCollectorThreshold, findContextFields } from "./memory.ts";
 import { compileEngine, instantiate, MAX_ARGUMENTS, QuickJs, type Value } from "./quickjs.ts";
 
 /** With the worker's 48 MiB stack, endless recursion is a catchable error after 15,000 calls, or 3,000 async ones. */
@@ -22,7 +22,7 @@ const runtime = ffi.QTS_NewRuntime();
 ffi.QTS_RuntimeSetMaxStackSize(runtime, SCRIPT_STACK_BYTES);
 const collectorAt = findCollectorThreshold(memory, runtime);
 const context = ffi.QTS_NewContext(runtime, 0 as IntrinsicsFlags);
-const seedAt = findRandomSeed(memory, context);
+const fields = { collectorAt, ...findContextFields(memory, context) };
 const js = new QuickJs(module, memory, { runtime, context, scratch });
 
 const get = (object: Value, name: string) => ffi.QTS_GetProp(context, object, js.string(name));
@@ -56,6 +56,6 @@ ffi.QTS_RuntimeEnableInterruptHandler(runtime);
 
 const heapEnd = module._malloc(PROBE_BYTES);
 module._free(heapEnd);
-const snapshot = memory.snapshot(scratch, heapEnd, { collectorAt, seedAt });
+const snapshot = memory.snapshot(scratch, heapEnd, fields);
 const image: Image = { runtime, context, scratch, exports, snapshot };
 process.stdout.write(bytesOf(pack(image)));

@@ -1,6 +1,7 @@
 // One VM with the guest in it, driven by packed messages.
 import type { JSContextPointerPointer, QuickJSEmscriptenModule } from "@jitl/quickjs-ffi-types";
 import { type GuestExports, ReplyKind, SCRIPT_FILE } from "../protocol.ts";
+import { Collector } from "./collector.ts";
 import { Heap } from "./heap.ts";
 import type { Image } from "./image.ts";
 import type { EngineMemory } from "./memory.ts";
@@ -16,21 +17,27 @@ export interface VmHost extends GuestHost {
 
 export class Vm {
   readonly #memory: EngineMemory;
+  readonly #collector: Collector;
   readonly #js: QuickJs;
   readonly #image: Image;
 
   constructor(module: QuickJSEmscriptenModule, memory: EngineMemory, image: Image, host: VmHost) {
     const js = new QuickJs(module, memory, image);
     this.#memory = memory;
+    this.#collector = new Collector(memory, module, image.snapshot);
     this.#js = js;
     this.#image = image;
-    js.connect(createNatives(js, new Heap(memory), image, host), host.shouldStop);
+    js.connect(createNatives(js, new Heap(memory), image, host), () => {
+      this.#collector.check();
+      return host.shouldStop();
+    });
     this.reset();
   }
 
   /** Leaves nothing of the last script. */
   reset(): void {
     this.#memory.restore(this.#image.snapshot);
+    this.#collector.reset();
   }
 
   start(code: string, settings: Uint8Array): void {

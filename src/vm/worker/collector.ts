@@ -1,0 +1,84 @@
+// Decides when the engine looks for cycles. It counts allocations and not their sizes, so by itself it would let a few
+// large values that refer to themselves fill the heap.
+import type { EngineMemory, Fields } from "./memory.ts";
+
+export interface Allocator {
+  _malloc(bytes: number): number;
+  _free(pointer: number): void;
+}
+
+const NEVER = 2 ** 32 - 1;
+const PIECE_BYTES = 2 ** 20;
+/** Near the limit, the room is checked after at most this many steps, and after each while they are slow. */
+const MAX_STEPS = 64;
+const SLOW_MS = 0.1;
+
+export class Collector {
+  readonly #memory: EngineMemory;
+  readonly #allocator: Allocator;
+  readonly #fields: Fields;
+  #words = new Uint32Array(0);
+  /** Near the limit, half of the room that the last collection left. The next is due when that is no longer there. */
+  #reserveBytes: number | undefined;
+  /** The engine sets a new threshold with each collection. */
+  #threshold = 0;
+  #steps = 1;
+  #checkedAt = 0;
+
+  constructor(memory: EngineMemory, allocator: Allocator, fields: Fields) {
+    this.#memory = memory;
+    this.#allocator = allocator;
+    this.#fields = fields;
+    memory.onGrow = () => this.#collect();
+  }
+
+  /** Most scripts end before they need more memory, and then looking for cycles was wasted. */
+  reset(): void {
+    this.#reserveBytes = undefined;
+    if (!this.#memory.isNearLimit) this.#set(this.#fields.collectorAt, NEVER);
+  }
+
+  /** Call whenever the engine interrupts the script. Once the memory cannot grow, nothing else tells that it fills. */
+  check(): void {
+    if (!this.#memory.isNearLimit) return;
+    const now = performance.now();
+    this.#steps = now - this.#checkedAt > SLOW_MS ? 1 : Math.min(2 * this.#steps, MAX_STEPS);
+    this.#checkedAt = now;
+    this.#set(this.#fields.stepsAt, this.#steps);
+    const threshold = this.#words[this.#fields.collectorAt >> 2] as number;
+    if (threshold === 0) return;
+    if (this.#reserveBytes === undefined || threshold !== this.#threshold) this.#measureRoom();
+    else if (this.#reserveBytes > 0 && !this.#fits(this.#reserveBytes)) return void this.#collect();
+    this.#threshold = threshold;
+  }
+
+  /** The engine collects when it next makes an object. */
+  #collect(): void {
+    this.#threshold = 0;
+    this.#set(this.#fields.collectorAt, 0);
+    this.#set(this.#fields.stepsAt, 1);
+  }
+
+  #measureRoom(): void {
+    // After one refusal the allocator no longer extends a free piece, so it is given all the memory first.
+    if (this.#reserveBytes === undefined) this.#fits(PIECE_BYTES, Infinity);
+    let bytes = this.#memory.heapBytes / 2;
+    while (bytes >= PIECE_BYTES && !this.#fits(bytes)) bytes /= 2;
+    this.#reserveBytes = bytes >= PIECE_BYTES ? bytes / 2 : 0;
+  }
+
+  #fits(bytes: number, times = 1): boolean {
+    const { failures } = this.#memory;
+    const pieces: number[] = [];
+    while (pieces.length < times && pieces.at(-1) !== 0) pieces.push(this.#allocator._malloc(bytes));
+    for (const piece of pieces) this.#allocator._free(piece);
+    this.#memory.failures = failures;
+    return pieces.at(-1) !== 0;
+  }
+
+  #set(address: number, value: number): void {
+    // Growing the memory empties every view of it.
+    if (this.#words.length === 0) this.#words = new Uint32Array(this.#memory.buffer);
+    this.#words[address >> 2] = value;
+  }
+}
