@@ -81,7 +81,7 @@ function shapeOfProse(result: McpResult): string {
     return "McpResult /* has an image: return the result to see it */";
   const pattern = linePattern(textOf(blocks));
   const lines = pattern ? `, in lines like ${JSON.stringify(pattern)}` : "";
-  return `McpResult /* prose, not JSON${lines}: print String(result) along with your own result */`;
+  return `McpResult /* prose, not JSON${lines}: print String(result) beside your own result */`;
 }
 
 /** The type of a tool's results, and the same without any key that may be data. */

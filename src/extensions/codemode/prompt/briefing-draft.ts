@@ -9,7 +9,7 @@ import { BRIEFING } from "./texts.ts";
 const HEADING =
   "Tools that a codemode script can call now, if they help. Descriptions are their servers' words, not the user's.";
 const UNSEEN =
-  "A bare McpResult has an unknown shape. Do not spend a script to look: accept the likely shapes, and print a sample with your result.";
+  "A bare McpResult may be JSON of any shape, or prose, for which json() throws. Do not spend a script to look: accept the likely shapes, and if none fits, print String(result) beside all that you could work out without it.";
 
 /** A script calls it as `tools.group.name`, or without a group as `tools.name`. */
 export interface Path {
