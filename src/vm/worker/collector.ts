@@ -9,16 +9,18 @@ export interface Allocator {
 
 const NEVER = 2 ** 32 - 1;
 const PIECE_BYTES = 2 ** 20;
-/** Near the limit, the room is checked after at most this many steps, and after each while they are slow. */
-const MAX_STEPS = 64;
-const SLOW_MS = 0.1;
+/** The share of the room after a collection that must stay free. */
+const RESERVE = 0.8;
+/** Near the limit, the room is checked after at most this many steps, and sooner if those took long enough to fill it. */
+const MAX_STEPS = 32;
+const MAX_BYTES_PER_MS = 400 * 2 ** 20;
 
 export class Collector {
   readonly #memory: EngineMemory;
   readonly #allocator: Allocator;
   readonly #fields: Fields;
   #words = new Uint32Array(0);
-  /** Near the limit, half of the room that the last collection left. The next is due when that is no longer there. */
+  /** Near the limit, a collection is due when this much is no longer free. */
   #reserveBytes: number | undefined;
   /** The engine sets a new threshold with each collection. */
   #threshold = 0;
@@ -35,14 +37,16 @@ export class Collector {
   /** Most scripts end before they need more memory, and then looking for cycles was wasted. */
   reset(): void {
     this.#reserveBytes = undefined;
-    if (!this.#memory.isNearLimit) this.#set(this.#fields.collectorAt, NEVER);
+    if (this.#memory.isNearLimit) this.#set(this.#fields.stepsAt, 1);
+    else this.#set(this.#fields.collectorAt, NEVER);
   }
 
   /** Call whenever the engine interrupts the script. Once the memory cannot grow, nothing else tells that it fills. */
   check(): void {
     if (!this.#memory.isNearLimit) return;
     const now = performance.now();
-    this.#steps = now - this.#checkedAt > SLOW_MS ? 1 : Math.min(2 * this.#steps, MAX_STEPS);
+    const isSlow = now - this.#checkedAt > (this.#reserveBytes || Infinity) / MAX_BYTES_PER_MS;
+    this.#steps = isSlow ? 1 : Math.min(2 * this.#steps, MAX_STEPS);
     this.#checkedAt = now;
     this.#set(this.#fields.stepsAt, this.#steps);
     const threshold = this.#words[this.#fields.collectorAt >> 2] as number;
@@ -56,15 +60,17 @@ export class Collector {
   #collect(): void {
     this.#threshold = 0;
     this.#set(this.#fields.collectorAt, 0);
+    this.#steps = 1;
     this.#set(this.#fields.stepsAt, 1);
   }
 
   #measureRoom(): void {
     // After one refusal the allocator no longer extends a free piece, so it is given all the memory first.
     if (this.#reserveBytes === undefined) this.#fits(PIECE_BYTES, Infinity);
-    let bytes = this.#memory.heapBytes / 2;
-    while (bytes >= PIECE_BYTES && !this.#fits(bytes)) bytes /= 2;
-    this.#reserveBytes = bytes >= PIECE_BYTES ? bytes / 2 : 0;
+    let bytes = RESERVE * this.#memory.heapBytes;
+    while (bytes >= PIECE_BYTES && !this.#fits(bytes)) bytes *= RESERVE;
+    this.#reserveBytes = bytes >= PIECE_BYTES ? RESERVE * bytes : 0;
+    this.#steps = 1;
   }
 
   #fits(bytes: number, times = 1): boolean {

@@ -9,8 +9,6 @@ import { GUEST_IMPORTS, type Image, LENT, NATIVES } from "./image.ts";
 import { EngineMemory, findCollectorThreshold, findContextFields } from "./memory.ts";
 import { compileEngine, instantiate, MAX_ARGUMENTS, QuickJs, type Value } from "./quickjs.ts";
 
-/** With the worker's 48 MiB stack, endless recursion is a catchable error after 15,000 calls, or 3,000 async ones. */
-const SCRIPT_STACK_BYTES = 2.5 * 2 ** 20;
 /** Too large for any gap in the heap, so the allocator takes it from the heap's end. */
 const PROBE_BYTES = 4 * 2 ** 20;
 
@@ -19,7 +17,6 @@ const module = await instantiate(compileEngine(), memory);
 const ffi = new QuickJSFFI(module);
 const scratch = module._malloc(MAX_ARGUMENTS * Int32Array.BYTES_PER_ELEMENT);
 const runtime = ffi.QTS_NewRuntime();
-ffi.QTS_RuntimeSetMaxStackSize(runtime, SCRIPT_STACK_BYTES);
 const collectorAt = findCollectorThreshold(memory, runtime);
 const context = ffi.QTS_NewContext(runtime, 0 as IntrinsicsFlags);
 const fields = { collectorAt, ...findContextFields(memory, context) };

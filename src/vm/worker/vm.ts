@@ -11,6 +11,12 @@ import { QuickJs, type Value } from "./quickjs.ts";
 /** A script that has thrown is ended after at most this many more promise jobs. */
 const JOBS_PER_POLL = 10_000;
 
+/**
+ * The engine must run out of its stack, which a script can catch, before the thread runs out of its own. On Node that
+ * allows 15,000 calls, or 3,000 async ones. Bun gives a worker far less than is asked for, which allows a ninth of that.
+ */
+const STACK_BYTES = (process.versions.bun ? 280 : 2560) * 1024;
+
 export interface VmHost extends GuestHost {
   shouldStop(): boolean;
 }
@@ -37,6 +43,7 @@ export class Vm {
   /** Leaves nothing of the last script. */
   reset(): void {
     this.#memory.restore(this.#image.snapshot);
+    this.#js.ffi.QTS_RuntimeSetMaxStackSize(this.#image.runtime, STACK_BYTES);
     this.#collector.reset();
   }
 
