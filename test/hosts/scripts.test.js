@@ -95,9 +95,9 @@ inBothHosts("output", (open) => {
 
   test("says why the whole of it could not be saved", async () => {
     const { run } = await open();
-    vi.stubEnv("TMPDIR", "/no/such/folder");
+    vi.stubEnv("XDG_STATE_HOME", import.meta.filename);
     const result = await run(`return "x".repeat(60_000)`).finally(() => vi.unstubAllEnvs());
-    expect(result).toSucceedWith(/could not be saved: ENOENT/);
+    expect(result).toSucceedWith(/could not be saved: ENOTDIR/);
     expect(result.details.fullOutputPath).toBeUndefined();
   });
 
