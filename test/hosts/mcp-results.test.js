@@ -1,0 +1,122 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { loadConfig, McpServers } from "../../dist/index.js";
+import { ROOT, scratch } from "../../fixtures/scratch.js";
+import { asJson, asText, PIXEL, serverTool } from "../../fixtures/tools.js";
+import { parseExactJson } from "../../src/base/json.ts";
+import { core, inBothHosts, outputOf, pi } from "../support/hosts.js";
+
+const largeInteger = fc
+  .tuple(
+    fc.constantFrom(53n, 63n, 64n),
+    fc.oneof(fc.bigInt(-12n, 12n), fc.bigInt(-30_000n, 30_000n)),
+    fc.constantFrom(1n, -1n),
+  )
+  .map(([bits, step, sign]) => String(sign * (2n ** bits + step)));
+
+async function coreWith({ mcpServers }) {
+  const config = loadConfig(join(scratch({ "config.json": JSON.stringify({ mcpServers }) }), "config.json"));
+  const servers = new McpServers(config.servers, () => {});
+  onTestFinished(() => servers.close());
+  return core({ servers });
+}
+
+test.each([
+  ["Pi", pi],
+  ["the standalone host", coreWith],
+])("in %s, a large integer goes from a result into a call exactly, or is refused", async (_name, open) => {
+  const log = join(scratch(), "removed");
+  const ledger = { command: process.execPath, args: [join(ROOT, "fixtures/ledger-server.js"), log] };
+  const { run } = await open({ mcpServers: { ledger } });
+  const form = fc.constantFrom("text", "both", "prose", "structured");
+  const reading = fc.constantFrom("r.id", "r.json().id", "(r.structuredContent ?? JSON.parse(r.content[0].text)).id");
+  await fc.assert(
+    fc.asyncProperty(largeInteger, form, reading, async (digits, form, reading) => {
+      writeFileSync(log, "");
+      const result = await run(`const r = await tools.ledger.get(${JSON.stringify({ digits, form })}), id = ${reading};
+        text("id " + id + "."); await tools.ledger.remove({ id })`);
+      expect(readFileSync(log, "utf8")).toBe(result.isError ? "" : `${digits}\n`);
+      // Pi's client rounds structured content, and sends only doubles.
+      const isLost = open === pi && form === "structured" && result.text.includes("(rounded)");
+      if (!isLost) expect(result.text).toContain(`id ${digits}.`);
+      if (open !== pi && !reading.includes("parse")) expect(result).toSucceedWith();
+    }),
+  );
+});
+
+test("exact JSON differs from JSON.parse only in its large integers", () => {
+  const piece = fc.oneof(largeInteger, fc.constantFrom(...'[ ] { } , , : " " \\" \\\\ . e - 0 "a":'.split(" "), " "));
+  const item = fc.oneof(
+    fc.json(),
+    largeInteger,
+    largeInteger.map((digits) => `"\\\\\\", ${digits}, \\\\"`),
+  );
+  const texts = fc.oneof(
+    fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join("")),
+    fc.array(item).map((items) => `[${items}]`),
+  );
+  const outcome = (parse) => {
+    try {
+      return JSON.stringify(parse(), (_key, value) => (/^-?\d{16,}$/.test(value) ? String(value) : value));
+    } catch {
+      return "invalid";
+    }
+  };
+  const bySource = (_key, value, { source = "" }) => (/^-?\d{16,}$/.test(source) ? source : value);
+  fc.assert(
+    fc.property(texts, (text) => {
+      expect(outcome(() => parseExactJson(text))).toBe(outcome(() => JSON.parse(text, bySource)));
+    }),
+    { numRuns: 2000 },
+  );
+});
+
+inBothHosts("an MCP result", (open) => {
+  const serving = async (result, more) => {
+    const { run } = await open({
+      tools: [serverTool("hub", "get", typeof result === "function" ? result : () => result, more)],
+    });
+    return (rest, args = {}) => run(`const r = await tools.hub.get(${JSON.stringify(args)}); ${rest}`);
+  };
+  const blocks = (...values) => ({ content: values.flatMap((value) => asJson(value).content) });
+
+  test("has the text of an embedded resource", async () => {
+    const file = { type: "resource", resource: { uri: "repo://a.json", text: '{"port":80}' } };
+    const run = await serving({ content: [...asText("Fetched").content, file] });
+    expect(outputOf(await run("return r.port + ' ' + r"))).toBe('80 Fetched\n{"port":80}');
+  });
+
+  test("is taken out of a flagged wrapper, which still works", async () => {
+    const structuredContent = { type: "object", "x-fastmcp-wrap-result": true };
+    const outputSchema = { type: "object", properties: { content: { type: "array" }, structuredContent } };
+    const run = await serving({ ...blocks(1, 2), structuredContent: { result: [1, 2] } }, { outputSchema });
+    expect(outputOf(await run("return [r.json(), r.length, r.result, Object.keys(r), r]"))).toBe(
+      '[[1,2],2,[1,2],["content","structuredContent"],{"structuredContent":{"result":[1,2]}}]',
+    );
+  });
+
+  test("stays a list with one item or none, once the tool has sent a block for each item", async () => {
+    const run = await serving(({ ids }) => blocks(...ids.map((id) => ({ id }))));
+    for (const ids of [[1, 2], [3], []]) {
+      expect(outputOf(await run("return r.json().map(({ id }) => id)", { ids }))).toBe(`[${ids}]`);
+    }
+  });
+
+  test("prints its data once, and keeps what only its text says", async () => {
+    const content = [...asText("Page 1 of 2").content, ...asText('{\n  "word": "quince"\n}').content];
+    const run = await serving({ content, structuredContent: { word: "quince" } });
+    for (const rest of ["return r", "text({ r })", "console.log('got', [r])"]) {
+      expect((await run(rest)).text.match(/Page 1|quince/g)).toEqual(["Page 1", "quince"]);
+    }
+  });
+
+  test("shows its images as images", async () => {
+    const file = { type: "resource", resource: { uri: "a.png", blob: PIXEL } };
+    const run = await serving({ content: [{ type: "image", mimeType: "image/png", data: PIXEL }, file] });
+    const { content, text } = await run("return r");
+    expect(content.filter(({ type }) => type === "image")).toHaveLength(2);
+    expect(text).not.toContain(PIXEL);
+  });
+});
