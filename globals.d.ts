@@ -34,6 +34,8 @@ declare namespace Codemode {
   interface Tools {
     /** The whole file, or `limit` lines from line `offset`. An image file gives a block for `image()`. */
     read(args: { path: string; offset?: number; limit?: number }): Promise<string>;
+    /** Only with `--write`. */
+    write(args: { path: string; content: string }): Promise<string>;
     ls: Listing<object>;
     find: Listing<{ pattern: string }>;
     grep: Listing<{ pattern: string; glob?: string; ignoreCase?: boolean; literal?: boolean; context?: number }>;
@@ -54,17 +56,22 @@ declare namespace Codemode {
 /** Every call must be awaited. It rejects when the tool fails or is refused. */
 declare const tools: Codemode.Tools & Record<string, Codemode.Tool>;
 declare const ALL_TOOLS: Codemode.ToolEntry[];
+/** In `codemode run`: each `--arg NAME=VALUE`, and the contents of `--input` as `text`. */
+declare const input: Record<string, string | undefined>;
 
 /** Prints each value: a string as it is, and anything else as JSON. */
 declare function text(...values: unknown[]): void;
 /** Shows a PNG, JPEG, GIF or WebP, given as a block or a base64 `data:` URL. */
 declare function image(source: Codemode.ImageBlock | string): void;
-/** Ends the script with success, and cancels the calls that are still running. */
-declare function exit(): never;
+/** Ends the script, and cancels the calls that are still running. `code`, 0 to 255, is the command's exit code. */
+declare function exit(code?: number): never;
 declare function sleep(ms: number): Promise<void>;
 
 /** Keeps JSON for later scripts of the session, if this one succeeds. `undefined` deletes the key. */
 declare function store(key: string, value: unknown): void;
+/** Keeps JSON that is too large for the store, even if the script fails. `undefined` deletes the key. */
+declare function keep(key: string, value: unknown): void;
+/** What `store` or `keep` holds under the key. */
 declare function load(key: string): Codemode.Data;
 
 declare function searchTools(query: string, options?: Codemode.SearchOptions): Promise<Codemode.ToolEntry[]>;

@@ -1,6 +1,5 @@
-// `codemode run`: stdout gets the script's output and nothing else.
-import { textOf, textsOf } from "../base/content.ts";
-import { inert } from "../base/terminal.ts";
+// `codemode run`: one script as a job, from its inputs to its exit code.
+import { type HostDefaults, readSettings } from "../base/settings.ts";
 import { messageOf } from "../base/text.ts";
 import { readTextFile, UsageError } from "../core/config/text-file.ts";
 import { createHost } from "../core/create-host.ts";
@@ -9,17 +8,37 @@ import { openSessionFile, type SessionFile } from "../core/session-file.ts";
 import { addWriteTool, workspaceKnowledge } from "../core/workspace/extension.ts";
 import type { CodemodeDetails } from "../extensions/codemode/details.ts";
 import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
-import type { WorkerPool } from "../vm/pool.ts";
+import { hasResumableRun } from "../extensions/codemode/resume/records.ts";
+import { readSource } from "../script/source.ts";
 import { say, withServers } from "./context.ts";
 import { progressText } from "./progress.ts";
+import { printItem, printResult } from "./run-output.ts";
 import { StatusLine } from "./status-line.ts";
+import { outputFailure, outputLost } from "./streams.ts";
 import type { Invocation } from "./usage.ts";
 
-/** The servers start with the script, so a search that did not wait for them would find nothing. */
-const SEARCH_GRACE_MS = 10_000;
+type Options = Invocation["options"];
 
-async function openSession({ session: path, fork }: Invocation["options"]): Promise<SessionFile | undefined> {
+const DEFAULTS: HostDefaults = {
+  isPlain: true,
+  needsServers: false,
+  // The servers start with the script, so a search that did not wait for them would find nothing.
+  searchGraceMs: 10_000,
+  // A pipe has no context to fill, and a job has nobody waiting. The script or the config can still set either.
+  limits: { shownTokens: Infinity, maxShownTokens: Infinity, timeoutMs: Infinity },
+};
+
+function inputOf({ arg = [], input: file }: Options): Record<string, string> {
+  const input = Object.fromEntries(arg.map((pair) => pair.split(/=(.*)/s, 2)));
+  if (file === undefined) return input;
+  if ("text" in input) throw new UsageError("--input and --arg text=… both set input.text. Rename the argument.");
+  return { ...input, text: readTextFile(file) };
+}
+
+async function openSession({ session: path, fork }: Options): Promise<SessionFile | undefined> {
   if (path === undefined) return undefined;
+  // Node turns a file that grows past its quota into an error. The lock's own handler would die of the signal instead.
+  process.on("SIGXFSZ", () => {});
   const session = await openSessionFile(path, () => say(`Waiting for another run to finish with ${path}`)).catch(
     (error) => {
       throw new UsageError(error.code ? `The session file cannot be opened: ${messageOf(error)}` : messageOf(error));
@@ -35,51 +54,61 @@ async function openSession({ session: path, fork }: Invocation["options"]): Prom
   return session;
 }
 
-function print({ content, details }: CallResult): void {
-  // Source that could not be used at all has no details, and its content is the error.
-  if (!details) {
-    say(textOf(content));
-    return;
+function hasBudget(code: string, settings: unknown): boolean {
+  const { limits } = readSettings(settings, DEFAULTS).settings;
+  if ([limits.shownTokens, limits.maxShownTokens, limits.shownBytes].some(Number.isFinite)) return true;
+  try {
+    return readSource(code, limits).options.maxOutputTokens !== undefined;
+  } catch {
+    // The tool reports that.
+    return false;
   }
-  const { notes = [], failure, tallies } = details as CodemodeDetails;
-  const output = textsOf(content)
-    .map((text) => (text.endsWith("\n") ? text : `${text}\n`))
-    .join("");
-  process.stdout.write(process.stdout.isTTY ? inert(output) : output);
-  for (const note of notes) say(note);
-  if (failure) say(tallies?.length ? `${failure.text}\n${failure.calls}` : failure.text);
 }
 
-export default async function run(invocation: Invocation, pool: WorkerPool): Promise<number> {
-  const [file = "-"] = invocation.operands;
+/** A job whose output is lost stops. One whose reader has left, as `head` does, runs to its end. */
+function onOutputFailure(): AbortSignal {
+  const failing = new AbortController();
+  outputLost.addEventListener("abort", () => outputFailure() && failing.abort());
+  return failing.signal;
+}
+
+function exitCodeOf({ isError, details }: CallResult): number {
+  const { exitCode, unseenFailures } = (details ?? {}) as Partial<CodemodeDetails>;
+  return exitCode || (isError || unseenFailures ? 1 : 0);
+}
+
+export default async function run({ operands: [file = "-"], options }: Invocation): Promise<number> {
   const code = readTextFile(file);
-  const session = await openSession(invocation.options);
+  const input = inputOf(options);
+  const session = await openSession(options);
   const status = new StatusLine();
-  const canAsk = file !== "-" && process.stdin.isTTY && process.stderr.isTTY;
-  return withServers(invocation, status.say, async ({ hostOptions, signal }) => {
+  const canAsk = file !== "-" && options.input !== "-" && process.stdin.isTTY && process.stderr.isTTY;
+  return withServers({ operands: [file], options }, status.say, async ({ config, hostOptions, signal }) => {
+    if (session && !options.resume && hasResumableRun(session.log))
+      say(`An earlier run in ${options.session} failed part-way. This one starts over; --resume would go on with it.`);
+    const mode = options.json ? "json" : hasBudget(code, config.codemode) ? "whole" : "live";
     const host = createHost({
       ...hostOptions,
       session: session?.log,
       keepsHistory: false,
       hasWorkspaceTools: true,
-      // A pipe has no context to fill, so output is cut only when the script or the config asks for that.
       codemode: {
-        pool,
+        defaults: DEFAULTS,
         knowledge: workspaceKnowledge,
-        defaults: {
-          isPlain: true,
-          needsServers: false,
-          searchGraceMs: SEARCH_GRACE_MS,
-          limits: { shownTokens: Infinity },
+        input,
+        resumes: options.resume,
+        onOutput(item) {
+          status.clear();
+          printItem(item, mode);
         },
       },
     });
-    if (invocation.options.write) addWriteTool(host);
+    if (options.write) addWriteTool(host);
     const result = await host.callTool(
       TOOL_NAME,
       { code },
       {
-        signal,
+        signal: AbortSignal.any([signal, onOutputFailure(), ...(session ? [session.lost] : [])]),
         approver: canAsk ? status.ask : undefined,
         onUpdate(partial, toolName) {
           status.text = progressText(partial, toolName);
@@ -87,9 +116,13 @@ export default async function run(invocation: Invocation, pool: WorkerPool): Pro
       },
     );
     status.stop();
-    if (invocation.options.json) console.log(JSON.stringify(result));
-    else print(result);
-    return result.isError ? 1 : 0;
+    const lost = session?.lost.reason;
+    printResult(lost ? { ...result, entryId: undefined } : result, mode);
+    if (lost) say(`${messageOf(lost)}, so this run was not saved there.`);
+    const exitCode = exitCodeOf(result);
+    if (exitCode && session && !lost && hasResumableRun(session.log))
+      say("To go on without repeating finished calls, run it again with --resume.");
+    return exitCode;
   }).finally(() => {
     status.stop();
     return session?.close();
