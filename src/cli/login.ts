@@ -47,7 +47,7 @@ export async function login(invocation: Invocation): Promise<number> {
   const config = serverOf(invocation);
   const { name } = config;
   if (!usesOAuth(config)) {
-    const setting = config.oauth === false ? '"oauth": false' : "an Authorization header";
+    const setting = config.oauth === false ? '"oauth": false' : "an Authorization header or a user in its url";
     throw new UsageError(`${name} has ${setting} in the config. Remove that to sign in with OAuth`);
   }
   const secrets = new Secrets();
@@ -55,8 +55,7 @@ export async function login(invocation: Invocation): Promise<number> {
   const signal = AbortSignal.timeout(WAIT_MINUTES * 60_000);
   await signIn(config, { secrets, signal, onPage: showPage }).catch((error) => {
     const reason = signal.aborted ? `Nobody signed in within ${WAIT_MINUTES} minutes` : secrets.mask(withCause(error));
-    const fix = /regist/i.test(reason) ? `. Register a client there, and set oauth.clientId for ${name}` : "";
-    throw new Error(`Could not sign in to ${name}. ${reason}${fix}`);
+    throw new Error(`Could not sign in to ${name}. ${reason}`);
   });
   // This proves the token, and keeps the listing for the next start.
   const servers = new McpServers([config]);

@@ -134,3 +134,14 @@ test("requests go through the proxy that the environment names, unless NO_PROXY 
   expect([(await pay("127.0.0.1")).stdout, seen.length]).toEqual(["paid a\n", 0]);
   expect([(await pay("")).stdout, seen[0]]).toEqual(["paid a\n", shop.entry.url]);
 });
+
+test("a user and password in the address are sent as a header, and never shown", async () => {
+  const gate = ({ request, response }) =>
+    request.headers.authorization !== `Basic ${btoa("me:p@ss")}` && response.writeHead(401).end();
+  const shop = await hosted("http", { gate });
+  const as = (user) => inFrontOf(shop, { url: shop.entry.url.replace("//", `//${user}@`) });
+  expect(await (await as("me:p%40ss")).attempt("look")).toBe("look {}");
+  const { run, warnings } = await as("me:wrong");
+  expect(await run("await tools.shop.look()")).toFailWith("HTTP 401");
+  expect(warnings).toEqual(["Server shop: HTTP 401 Unauthorized"]);
+});

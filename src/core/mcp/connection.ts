@@ -28,6 +28,7 @@ const GAVE_UP = /request timed out|connection closed/i;
 export interface ConnectionOptions {
   wire: Wire;
   isRemote: boolean;
+  canAsk: boolean;
   pin: string | undefined;
   timeoutMs: number;
   startupTimeoutMs: number;
@@ -52,17 +53,18 @@ export class Connection {
   #onIdle: (() => void) | undefined;
 
   constructor(options: ConnectionOptions) {
-    const { pin, onListChanged, onWarning } = options;
+    const { pin, canAsk, onListChanged, onWarning } = options;
     this.#options = options;
     this.#client = new Client(PRODUCT, {
       // No roots: given them, a server may drop the folders that it was configured with.
-      capabilities: { elicitation: { form: {}, url: {} } },
+      capabilities: canAsk ? { elicitation: { form: {}, url: {} } } : {},
       extensions: pin ? [new TasksClientExtension()] : [],
       versionNegotiation: { mode: pin ? { pin } : "legacy" },
       logger: { warn: (problem) => onWarning(String(problem)) },
     });
     this.#client.setNotificationHandler("notifications/tools/list_changed", onListChanged);
     this.#client.setNotificationHandler("notifications/prompts/list_changed", onListChanged);
+    if (!canAsk) return;
     this.#client.setRequestHandler("elicitation/create", async ({ params }, { mcpReq }) => {
       const task = params._meta?.[RELATED_TASK_META_KEY];
       const answer = await this.#ask(params as Question["params"], mcpReq.signal);
@@ -148,8 +150,10 @@ export class Connection {
   }
 
   #send(exchange: Exchange, method: string, params: JsonObject, headers?: RequestOptions["headers"]) {
-    if (!this.#client.transport)
-      return Promise.reject(new ServerFault("the connection has closed", { outcome: "unsent" }));
+    if (!this.#client.transport) {
+      const traits = { isExpired: this.#options.isRemote };
+      return Promise.reject(new ServerFault("the connection has closed", { outcome: "unsent" }, traits));
+    }
     const { signal, caller, report } = exchange;
     const onprogress = caller.onProgress && report;
     const options = { signal, headers, onprogress, timeout: MAX_TIMER_MS, allowInputRequired: true };

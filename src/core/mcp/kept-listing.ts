@@ -1,7 +1,7 @@
 // A server's last listing on disk, which lets it stay unstarted until it is called.
 import { isObject } from "../../base/json.ts";
 import { DAY_MS, nameFor, OwnFiles } from "../../base/own-files.ts";
-import { identityOf, programFiles } from "./identity.ts";
+import { programFiles } from "./identity.ts";
 import type { Listing } from "./listing.ts";
 import type { HttpConfig, StdioConfig } from "./server-config.ts";
 
@@ -15,9 +15,9 @@ export class KeptListing {
   readonly #name: string;
 
   /** Other settings, another account or an edited program may mean other tools. */
-  constructor(config: StdioConfig | HttpConfig) {
+  constructor(config: StdioConfig | HttpConfig, identity: string) {
     const settings = "url" in config ? [config.name, config.headers] : [config.env, programFiles(config)];
-    this.#name = nameFor(identityOf(config), config.protocol, settings);
+    this.#name = nameFor(identity, config.protocol, settings);
   }
 
   read(): Listing | undefined {

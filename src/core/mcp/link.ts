@@ -1,4 +1,5 @@
 // Reaches a server: starts its program or finds its transport, and settles on a protocol generation.
+import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PRODUCT } from "../../base/product.ts";
 import type { Connection } from "./connection.ts";
@@ -15,6 +16,8 @@ const RETRY_DELAYS_MS = [250, 1000];
 const MAX_STATED_DELAY_MS = 5000;
 
 export interface LinkEvents extends WireEvents {
+  /** Whether to tell the server that it may ask questions. */
+  canAsk: boolean;
   onListChanged(): void;
   onWarning(problem: string): void;
 }
@@ -22,6 +25,17 @@ export interface LinkEvents extends WireEvents {
 interface Way {
   pin?: string;
   isSse?: boolean;
+}
+
+/** `fetch` refuses an address with a user and password, in an error that shows them. */
+function withoutCredentials(address: string): { url: string; credentials: Record<string, string> } {
+  const url = new URL(address);
+  const pair = percentDecoded(`${url.username}:${url.password}`);
+  [url.username, url.password] = ["", ""];
+  return {
+    url: url.href,
+    credentials: pair === ":" ? {} : { Authorization: `Basic ${Buffer.from(pair).toString("base64")}` },
+  };
 }
 
 /** One start of a server, and the process and connection that come of it. */
@@ -111,6 +125,9 @@ export class Link {
   async #httpWire(config: HttpConfig, headers: Record<string, string>, isSse = false): Promise<Wire> {
     const { sseWire, streamableWire } = await import("./transports/http.ts");
     if (usesOAuth(config)) this.#account ??= new (await import("./oauth/account.ts")).Account(config, this.#secrets);
-    return (isSse ? sseWire : streamableWire)({ url: config.url, headers, account: this.#account }, this.#events);
+    const { url, credentials } = withoutCredentials(config.url);
+    this.#secrets.add(Object.values(credentials));
+    const target = { url, headers: { ...credentials, ...headers }, account: this.#account };
+    return (isSse ? sseWire : streamableWire)(target, this.#events);
   }
 }

@@ -1,6 +1,5 @@
 // A server's questions to the person, which go to whoever made the call that raised them.
 import type { JsonObject } from "../../base/json.ts";
-import { clip, oneLine } from "../../base/text.ts";
 import type { Caller } from "./exchange.ts";
 import type { McpServer } from "./server.ts";
 
@@ -26,7 +25,7 @@ export function relayTo(ask: Asker | undefined, server: McpServer): Caller["ask"
   return async (params, signal) => {
     const message = `The server ${name} asks:\n${params.message}`;
     if (ask) return ask({ server: name, params: { ...params, message }, signal });
-    server.warn(`there is nobody to answer its question, so it was cancelled: ${clip(oneLine(params.message), 200)}`);
+    server.reports.warn("there is nobody to answer its question, so it was cancelled", params.message);
     return { action: "cancel" };
   };
 }

@@ -67,5 +67,7 @@ export type ServerConfig = StdioConfig | HttpConfig | UnusableConfig;
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 
-export const usesOAuth = ({ oauth, headers = {} }: HttpConfig): boolean =>
-  oauth !== false && !Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+export const usesOAuth = ({ url, oauth, headers = {} }: HttpConfig): boolean =>
+  oauth !== false &&
+  !URL.parse(url)?.username &&
+  !Object.keys(headers).some((name) => name.toLowerCase() === "authorization");

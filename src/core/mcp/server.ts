@@ -1,33 +1,30 @@
 // One configured server through its life: known from its kept listing, started when needed, and again after it has died.
 import { CallFault } from "../../api/extension.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { inert } from "../../base/terminal.ts";
-import { clip, messageOf, oneLine, tail } from "../../base/text.ts";
+import { messageOf } from "../../base/text.ts";
 import type { Connection } from "./connection.ts";
 import { type Caller, until } from "./exchange.ts";
-import { ServerFault, traitsOf, withCause } from "./faults.ts";
+import { traitsOf } from "./faults.ts";
 import { identityOf } from "./identity.ts";
 import { KeptListing } from "./kept-listing.ts";
 import { Link } from "./link.ts";
 import { carriedOver, type Listing, type ServerTool, stillFits } from "./listing.ts";
-import { Secrets } from "./secrets.ts";
+import { type ReportOptions, Reports } from "./reports.ts";
 import type { ServerConfig } from "./server-config.ts";
-
-const SHOWN_CHARS = { problem: 500, stderr: 600, noise: 200 };
 
 /** `idle` is known and not yet needed. `stopped` has died or could not start, and its tools are still known. */
 export type ServerState = "idle" | "connecting" | "ready" | "stopped" | "failed";
 
-export interface ServerEvents {
+export interface ServerEvents extends ReportOptions {
   onChange(): void;
-  onWarning(message: string): void;
-  /** The command that signs in to a server. */
-  loginHint(name: string): string;
+  /** Whether there may be someone to answer questions. A server that is told so may refuse to act without an answer. */
+  canAsk: boolean;
 }
 
 export class McpServer {
   readonly config: ServerConfig;
   readonly identity: string;
+  readonly reports: Reports;
   state: ServerState;
   /** Why it is not ready, with the end of its stderr. */
   problem: string | undefined;
@@ -35,7 +32,6 @@ export class McpServer {
   needsSignIn = false;
   listing: Listing | undefined;
   readonly #events: ServerEvents;
-  readonly #secrets = new Secrets();
   readonly #closing = new AbortController();
   readonly #kept: KeptListing | undefined;
   /** The listing as it was read from disk, and the tools that the first start then showed. */
@@ -46,6 +42,7 @@ export class McpServer {
   #link: Link | undefined;
   #connecting: Promise<void> | undefined;
   #refreshing: Promise<void> | undefined;
+  #reported: string | undefined;
   #isStale = false;
   #isRetired = false;
 
@@ -53,8 +50,10 @@ export class McpServer {
     this.config = config;
     this.identity = identityOf(config);
     this.#events = events;
-    this.#secrets.add(config.secrets ?? []);
-    this.#kept = "problem" in config ? undefined : new KeptListing(config);
+    const onWarning = (message: string) => (this.#isRetired ? undefined : events.onWarning(message));
+    this.reports = new Reports(config.name, { ...events, onWarning });
+    this.reports.secrets.add(config.secrets ?? []);
+    this.#kept = "problem" in config ? undefined : new KeptListing(config, this.identity);
     this.listing = this.#kept?.read();
     this.#remembered = this.listing;
     this.state = this.listing ? "idle" : "connecting";
@@ -87,7 +86,7 @@ export class McpServer {
       return live && tools.includes(live) && stillFits(args, tool, live) ? live : undefined;
     };
     const voided = () =>
-      this.#unsent(
+      this.reports.unsent(
         `has stopped, reconnected or changed ${tool.name} since this script began, so the call was not sent. A new script gets its current tools.`,
       );
     if (!liveTool(false)) return Promise.reject(voided());
@@ -118,10 +117,6 @@ export class McpServer {
     await Promise.all(Array.from(this.#links, (link) => link.close()));
   }
 
-  warn(problem: string): void {
-    if (!this.#isRetired) this.#events.onWarning(`Server ${this.config.name}: ${this.#shown(problem)}`);
-  }
-
   /** A request is sent again only when the server has forgotten the session, and so cannot have acted. */
   async #send(caller: Caller, send: (connection: Connection, isResend: boolean) => Promise<JsonObject>) {
     for (let isResend = false; ; isResend = true) {
@@ -129,9 +124,9 @@ export class McpServer {
       try {
         return await send(link.connection, isResend);
       } catch (error) {
-        if (!traitsOf(error).isExpired) throw await this.#callFault(error, link);
+        if (!traitsOf(error).isExpired) throw await this.reports.callFault(error, link.process);
         this.#expire(link);
-        if (isResend) throw await this.#callFault(error, link);
+        if (isResend) throw await this.reports.callFault(error, link.process);
       }
     }
   }
@@ -147,30 +142,8 @@ export class McpServer {
       return this.#link;
     } catch (error) {
       const { retryAfterMs } = error instanceof CallFault ? error.fault : {};
-      throw this.#unsent(`is not available, so the call was not sent: ${messageOf(error)}`, retryAfterMs);
+      throw this.reports.unsent(`is not available, so the call was not sent: ${messageOf(error)}`, retryAfterMs);
     }
-  }
-
-  #unsent(what: string, retryAfterMs?: number | null): CallFault {
-    return new CallFault(`The server ${this.config.name} ${what}`, { outcome: "unsent", retryAfterMs });
-  }
-
-  async #callFault(error: unknown, link: Link): Promise<CallFault> {
-    if (error instanceof CallFault && !(error instanceof ServerFault)) return error;
-    const fault = error instanceof ServerFault ? error.fault : { outcome: "unknown" as const };
-    // What the server itself answered is the tool's own error, and stays whole.
-    const traits = traitsOf(error);
-    if (fault.outcome === "refused" && traits.code !== undefined && !traits.status) return error as ServerFault;
-    const what = {
-      unsent: "could not be reached, so the call was not sent",
-      refused: "refused the call",
-      unknown: "did not finish the call, which may have taken effect",
-    }[fault.outcome];
-    return new ServerFault(
-      `The server ${this.config.name} ${what}: ${await this.#explain(error, link)}`,
-      fault,
-      traits,
-    );
   }
 
   async #start(): Promise<void> {
@@ -184,12 +157,14 @@ export class McpServer {
       this.#isStale = false;
       this.#adoptAtStart(await link.open(this.#closing.signal));
       this.#link = link;
-      void link.process?.ended.then(async (how) => this.#lose(started, await this.#explain(how, started)));
+      void link.process?.ended.then(async (how) =>
+        this.#lose(started, await this.reports.explain(how, started.process)),
+      );
       this.needsSignIn = false;
       this.#change("ready");
       if (this.#isStale) this.#refresh();
     } catch (error) {
-      const problem = await this.#explain(error, link);
+      const problem = await this.reports.explain(error, link?.process);
       if (link) await this.#drop(link);
       this.needsSignIn = !!traitsOf(error).needsSignIn;
       this.#change(this.listing ? "stopped" : "failed", problem);
@@ -199,14 +174,14 @@ export class McpServer {
 
   #newLink(config: Exclude<ServerConfig, { problem: string }>): Link {
     let hasWarned = false;
-    const link: Link = new Link(config, this.#secrets, {
+    const link: Link = new Link(config, this.reports.secrets, {
+      canAsk: this.#events.canAsk,
       onListChanged: () => this.#refresh(),
       onGap: () => (this.#isStale = true),
       onExpired: () => this.#expire(link),
-      onWarning: (problem) => this.warn(problem),
+      onWarning: (problem) => this.reports.warn(problem),
       onNoise: (line) => {
-        const noise = () => clip(oneLine(this.#shown(line)), SHOWN_CHARS.noise);
-        if (!hasWarned) this.warn(`it prints text that is not MCP on stdout, which is ignored: ${noise()}`);
+        if (!hasWarned) this.reports.warn("it prints text that is not MCP on stdout, which is ignored", line);
         hasWarned = true;
       },
     });
@@ -237,7 +212,8 @@ export class McpServer {
       })
       .catch(async (error) => {
         if (traitsOf(error).isExpired) this.#expire(link);
-        else if (link === this.#link) this.warn(`its tools could not be listed again: ${await this.#explain(error)}`);
+        else if (link === this.#link)
+          this.reports.warn(`its tools could not be listed again: ${await this.reports.explain(error)}`);
         this.#isStale = true;
         return false;
       })
@@ -269,22 +245,12 @@ export class McpServer {
     this.#links.delete(link);
   }
 
-  async #explain(error: unknown, { process }: Partial<Link> = {}): Promise<string> {
-    const isGone = /CONNECTION_CLOSED|NOT_CONNECTED/.test(Object(error).code);
-    const reason = clip(this.#shown((isGone && (await process?.ended)) || withCause(error)), SHOWN_CHARS.problem);
-    if (traitsOf(error).needsSignIn) return `${reason}. Run: ${this.#events.loginHint(this.config.name)}`;
-    const stderr = tail(this.#shown(process?.stderr ?? "").trim(), SHOWN_CHARS.stderr);
-    return reason + (stderr ? `. Its stderr ends:\n${stderr}` : "");
-  }
-
-  #shown(text: string): string {
-    return inert(this.#secrets.mask(text));
-  }
-
   #change(state: ServerState, problem?: string): void {
     this.state = state;
     this.problem = problem;
-    if (problem) this.warn(problem);
+    // Each call tries again, and the same failure is news only once.
+    if (problem && problem !== this.#reported) this.reports.warn(problem);
+    if (state !== "connecting") this.#reported = problem;
     this.#events.onChange();
   }
 }

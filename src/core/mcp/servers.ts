@@ -22,12 +22,15 @@ export class McpServers {
   constructor(
     configs: readonly ServerConfig[],
     onWarning: (message: string) => void = () => {},
-    { loginHint = (name) => `codemode login ${shellWord(name)}` }: Partial<Pick<ServerEvents, "loginHint">> = {},
+    {
+      loginHint = (name) => `codemode login ${shellWord(name)}`,
+      canAsk = true,
+    }: Partial<Pick<ServerEvents, "loginHint" | "canAsk">> = {},
   ) {
     const onChange = () => {
       for (const listener of this.#listeners) listener();
     };
-    this.#events = { onChange, onWarning, loginHint };
+    this.#events = { onChange, onWarning, loginHint, canAsk };
     this.update(configs);
   }
 

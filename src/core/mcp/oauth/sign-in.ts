@@ -6,9 +6,11 @@ import {
   extractWWWAuthenticateParams,
   type OAuthClientProvider,
   type OAuthDiscoveryState,
+  RegistrationRejectedError,
   validateAuthorizationResponseIssuer,
 } from "@modelcontextprotocol/client";
 import { PRODUCT } from "../../../base/product.ts";
+import { messageOf } from "../../../base/text.ts";
 import { until } from "../exchange.ts";
 import type { Secrets } from "../secrets.ts";
 import type { HttpConfig } from "../server-config.ts";
@@ -36,7 +38,7 @@ async function challengeOf(config: HttpConfig, secrets: Secrets) {
     await response.body?.cancel();
     if (response.status === 401) return extractWWWAuthenticateParams(response);
   }
-  return {};
+  return undefined;
 }
 
 async function configuredDiscovery(address: string): Promise<OAuthDiscoveryState> {
@@ -51,7 +53,8 @@ export async function signIn(config: HttpConfig, { secrets, signal, onPage }: Si
   const oauth = config.oauth || {};
   const file = new SignInFile(config);
   const before = file.read();
-  const { scope: challenged, resourceMetadataUrl } = await challengeOf(config, secrets);
+  const challenge = await challengeOf(config, secrets);
+  const { scope: challenged, resourceMetadataUrl } = challenge ?? {};
   const stepUp = before?.wantedScope && computeScopeUnion(before.tokens?.scope, before.wantedScope);
   const scope = computeScopeUnion(oauth.scope ?? challenged, stepUp);
   const draft: Partial<SignIn> = {
@@ -92,7 +95,17 @@ export async function signIn(config: HttpConfig, { secrets, signal, onPage }: Si
   };
   const options = { serverUrl: config.url, scope, resourceMetadataUrl, fetchFn: fetchBriefly };
   try {
-    await auth(provider, options);
+    await auth(provider, options).catch((error) => {
+      if (!(error instanceof RegistrationRejectedError || /dynamic client registration/i.test(messageOf(error))))
+        throw error;
+      if (draft.discovery?.authorizationServerMetadata)
+        throw new Error(`It did not register us: ${messageOf(error)}. Register a client there, and set oauth.clientId`);
+      throw new Error(
+        challenge
+          ? "It does not say where to sign in. If it takes a key, put that in its headers"
+          : "It asks for no sign-in",
+      );
+    });
     const answer = await until(signal, callback.answer);
     const [authorizationCode, iss] = [answer.get("code"), answer.get("iss") ?? undefined];
     if (!authorizationCode) {
