@@ -14,11 +14,15 @@ const forNode = {
   format: "esm",
   target: "node22",
   mainFields: ["module", "main"],
-  // The engine finds its .wasm beside its own files. The others are loaded late, if at all, so bundling gains nothing.
+  // The engine, ripgrep and open find files beside their own. The others are loaded late, if at all, so bundling gains nothing.
   external: [
     "@jitl/*",
     "@modelcontextprotocol/*",
+    "@vscode/ripgrep",
     "cross-spawn",
+    "open",
+    "undici",
+    "write-file-atomic",
     "proper-lockfile",
     ...(isInstalled("typebox") ? [] : ["typebox"]),
   ],
@@ -55,6 +59,7 @@ await Promise.all([
   entry("index", "src/index.ts"),
   entry("codemode", "src/cli/bin.ts"),
   entry("worker", "src/vm/worker/main.ts"),
+  entry("analyst", "src/script/analyst-worker.ts"),
 ]);
 await vmImage();
 copyFileSync("src/pi/entry.ts", "dist/pi-entry.ts");

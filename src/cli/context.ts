@@ -1,9 +1,10 @@
 // What every command starts with: the config, its servers, and a way to be told to stop.
+import { resolve } from "node:path";
 import { inert } from "../base/terminal.ts";
 import { type Config, loadConfig } from "../core/config/config.ts";
 import { watchConfig } from "../core/config/watch.ts";
 import type { CreateHostOptions } from "../core/create-host.ts";
-import { McpServers } from "../core/mcp/servers.ts";
+import { McpServers, shellWord } from "../core/mcp/servers.ts";
 import type { Invocation } from "./usage.ts";
 
 export interface CommandContext {
@@ -18,6 +19,9 @@ export interface CommandContext {
 }
 
 export const say = (message: string): void => console.error(`codemode: ${inert(message)}`);
+
+export const loginLine = (server: string, files: string[] = []): string =>
+  ["codemode login", shellWord(server), ...files.map((file) => `--config ${shellWord(resolve(file))}`)].join(" ");
 
 /** Runs a command between starting the servers and stopping them. */
 export async function withServers(
@@ -36,12 +40,13 @@ export async function withServers(
     // A second signal does not wait. The servers are still ended, on exit.
     process.on(name, () => (stopping.signal.aborted ? process.exit(1) : stopping.abort()));
   }
-  const servers = new McpServers(config.servers, warn);
+  const servers = new McpServers(config.servers, warn, { loginHint: (name) => loginLine(name, options.config) });
   const optionsOf = ({ codemode, allow, path }: Config): CreateHostOptions => ({
     servers,
     settings: { codemode },
     allow: [...allow, ...(options.allow ?? [])],
     configName: path,
+    onWarning: warn,
   });
   const unwatchers: (() => void)[] = [];
   const onConfigChange: CommandContext["onConfigChange"] = (listener) => {

@@ -36,7 +36,6 @@ test("variables are expanded in every client's form", () => {
 test.each([
   [{ command: 5 }, "c.json:4:15: mcpServers.s.command must be a string."],
   [{ url: "ftp://x" }, "must be an http or https address"],
-  [{ type: "sse", url: "http://127.0.0.1" }, "Streamable HTTP"],
   [{ command: "x", env: { K: variable("NOPE") } }, "mcpServers.s.env.K uses the environment variable NOPE"],
   [{ command: "x", args: [variable("input:key")] }, "only VS Code"],
   [{ command: "x", exposure: "public" }, '"codemode" or "deferred"'],

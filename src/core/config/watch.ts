@@ -1,5 +1,6 @@
 // Reads the config again when one of its files is saved.
 import { unwatchFile, watchFile } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/text.ts";
 import type { Config } from "./config.ts";
 
@@ -10,10 +11,12 @@ const POLL_MS = 250;
  * Polling goes by path, so it follows a file that is replaced, linked or not there yet.
  */
 export function watchConfig(
-  { paths }: Config,
+  first: Config,
   load: () => Config,
   listener: { onChange(config: Config): void; onProblem(message: string): void },
 ): () => void {
+  const { paths } = first;
+  let last = first;
   function reload(): void {
     let config: Config;
     try {
@@ -22,6 +25,9 @@ export function watchConfig(
       listener.onProblem(`${messageOf(error)} The config stays as it was.`);
       return;
     }
+    // A client saves its own files often, for reasons of its own.
+    if (isDeepStrictEqual(config, last)) return;
+    last = config;
     listener.onChange(config);
   }
   for (const path of paths) watchFile(path, { interval: POLL_MS, persistent: false }, reload);
