@@ -1,9 +1,13 @@
 // A compiled script as the host uses it. A long one is analysed on another thread, as that takes up to seconds.
 import { type Analysis, analyse, type Compiled, PROLOGUE } from "./analysis.ts";
+import { askAnalyst } from "./analyst.ts";
 import { arrivingTools, firstMistake, type KnownTools } from "./checks.ts";
 import { originOf } from "./editor.ts";
 import { type Diagnosis, diagnose, type RuntimeFailure } from "./runtime-advice.ts";
 import type { ScriptSource } from "./source.ts";
+
+/** Dense code of this length takes the host's thread some tens of milliseconds, as does starting another. */
+const SHORT_SCRIPT_CHARS = 24_000;
 
 export interface Program extends Omit<Compiled, "additions"> {
   /** Throws a `Mistake` for a script that is certain to fail. */
@@ -42,7 +46,11 @@ function programOf({ text }: ScriptSource, analysis: Omit<Analysis, "syntax">, d
 
 /** Rejects with a `Mistake` for text that is no script. `signal` ends the work on a long one. */
 export async function compile(source: ScriptSource, signal?: AbortSignal): Promise<Program> {
-  signal?.throwIfAborted();
-  const analysis = analyse(source);
-  return programOf(source, analysis, async (failure) => diagnose(failure, analysis.syntax));
+  if (source.text.length <= SHORT_SCRIPT_CHARS) {
+    const analysis = analyse(source);
+    return programOf(source, analysis, async (failure) => diagnose(failure, analysis.syntax));
+  }
+  const { compiled, findings } = await askAnalyst({ source }, signal);
+  const analysis = { compiled, allFindings: () => findings, certainFindings: () => findings };
+  return programOf(source, analysis, async (failure) => (await askAnalyst({ source, failure }, signal)).diagnosis);
 }
