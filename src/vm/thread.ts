@@ -19,6 +19,7 @@ export class SandboxWorker {
   readonly #port: MessagePort;
   readonly #slots = new Int32Array(new SharedArrayBuffer(16));
   #user: WorkerUser | undefined;
+  #hasScript = false;
 
   constructor(heapBytes: number) {
     const { port1, port2: port } = new MessageChannel();
@@ -42,6 +43,7 @@ export class SandboxWorker {
 
   attach(user: WorkerUser): void {
     this.#user = user;
+    this.#hasScript = true;
     Atomics.store(this.#slots, Slot.stop, 0);
     this.#thread.ref();
   }
@@ -70,7 +72,9 @@ export class SandboxWorker {
 
   terminate(): void {
     this.isAlive = false;
-    void this.#thread.terminate();
+    // Bun cannot end a thread that is in WebAssembly, and would keep the process up for it. It is ended once it is done.
+    if (process.versions.bun && this.#hasScript) this.interrupt();
+    else void this.#thread.terminate();
   }
 
   #wake(): void {
@@ -79,9 +83,15 @@ export class SandboxWorker {
   }
 
   #receive(message: ArrayBuffer | Done | WebAssembly.Module): void {
-    if (message instanceof ArrayBuffer && Atomics.sub(this.#slots, Slot.unread, weightOf(message)) > MAX_UNREAD)
+    if (message instanceof WebAssembly.Module) {
+      engine ??= message;
+      return;
+    }
+    if (!(message instanceof ArrayBuffer)) {
+      this.#hasScript = false;
+      if (!this.isAlive) this.terminate();
+    } else if (Atomics.sub(this.#slots, Slot.unread, weightOf(message)) > MAX_UNREAD)
       Atomics.notify(this.#slots, Slot.unread);
-    if (message instanceof WebAssembly.Module) engine ??= message;
-    else this.#user?.onMessage(message as ArrayBuffer | Done);
+    this.#user?.onMessage(message);
   }
 }
