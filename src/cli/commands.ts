@@ -50,6 +50,14 @@ export interface Command {
 }
 
 export const COMMANDS: Record<string, Command> = {
+  setup: {
+    takes: "CLIENT",
+    operands: [1, 1],
+    needs: "one client: claude-code, claude-desktop, cursor, vscode, codex, gemini or opencode",
+    help: "Move the servers of claude-code, claude-desktop, cursor, vscode, codex, gemini or opencode behind serve",
+    options: ["yes", "undo"],
+    load: () => import("./setup/setup.ts"),
+  },
   run: {
     takes: "FILE|-",
     operands: [1, 1],

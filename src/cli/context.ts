@@ -28,6 +28,7 @@ export async function withServers(
   { options }: Invocation,
   warn: (message: string) => void,
   command: (context: CommandContext) => Promise<number>,
+  { canAsk = true } = {},
 ): Promise<number> {
   const load = () => {
     const config = loadConfig(options.config);
@@ -40,7 +41,10 @@ export async function withServers(
     // A second signal does not wait. The servers are still ended, on exit.
     process.on(name, () => (stopping.signal.aborted ? process.exit(1) : stopping.abort()));
   }
-  const servers = new McpServers(config.servers, warn, { loginHint: (name) => loginLine(name, options.config) });
+  const servers = new McpServers(config.servers, warn, {
+    canAsk,
+    loginHint: (name) => loginLine(name, options.config),
+  });
   const optionsOf = ({ codemode, allow, path }: Config): CreateHostOptions => ({
     servers,
     settings: { codemode },

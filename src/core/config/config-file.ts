@@ -36,8 +36,6 @@ export interface ConfigFile {
   codemode: unknown;
   allow: string[];
   warnings: string[];
-  /** The variables that its entries use. */
-  variables: Set<string>;
 }
 
 /** In a file that is no client's by its name, an entry may still have a shape that only one client writes. */
@@ -110,7 +108,7 @@ export function readConfigFile(document: ConfigDocument, env: Env): ConfigFile {
   const client =
     declared ?? [...CLIENTS.values()].find(({ fileNames }) => fileNames.test(resolve(file).replaceAll("\\", "/")));
   const workspace = workspaceOf(file, env);
-  const scope = { env, workspace, folder: dirname(declared?.userFiles(env)[0] ?? file), names: new Set<string>() };
+  const scope = { env, workspace, folder: dirname(declared?.userFiles(env)[0] ?? file) };
   const around = declared && rulesAround(declared, env, workspace);
   const { warnings, ...settings } = ownSettings(document, root, scope);
   warnings.push(...(around?.problems ?? []));
@@ -148,5 +146,5 @@ export function readConfigFile(document: ConfigDocument, env: Env): ConfigFile {
   }
 
   const items = Array.from(entriesOf(document, root, workspace), (entry) => itemOf(...entry));
-  return { paths: [file, ...(around?.paths ?? [])], items, ...settings, warnings, variables: scope.names };
+  return { paths: [file, ...(around?.paths ?? [])], items, ...settings, warnings };
 }

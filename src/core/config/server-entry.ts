@@ -156,3 +156,14 @@ export function readServerEntry(
   };
   return { server, rules: rulesOf(entry) };
 }
+
+/** The variables that an entry uses, as far as it can be read. */
+export function variablesOf(given: unknown, dialect: Dialect, scope: Scope): string[] {
+  const names = new Set<string>();
+  try {
+    readServerEntry("", given, dialect, { ...scope, names });
+  } catch (error) {
+    if (!(error instanceof ConfigProblem)) throw error;
+  }
+  return [...names];
+}
