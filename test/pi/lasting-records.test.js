@@ -46,6 +46,7 @@ test("a call is on the disk before it is sent", async () => {
 test("a script that only reads writes nothing, even when it fails", async () => {
   const { run } = await pi({ tools: [tool("look", undefined, READ_ONLY)] });
   await run("await tools.look(); null.x");
+  await run(`await tools.bash({ command: "true" })`);
   expect(recordFiles()).toEqual([]);
 });
 
@@ -62,7 +63,9 @@ test("a last line that a crash cut off does no harm, and a damaged one stops the
   const [send, slow] = [tool("send"), hang()];
   const start = restartable({ tools: [send, slow] });
   await (await start()).run(withOptions({ timeout_ms: 700 }, "await tools.send(); await tools.hang()"));
-  appendFileSync(recordFiles()[0], '{"id":"half');
+  const [file] = recordFiles();
+  appendFileSync(file, '{"id":"half');
+  writeFileSync(file.replace(".jsonl", "-empty.jsonl"), "");
   const script = "await tools.send(); await tools.hang().catch(() => {}); await tools.send({ n: 2 }); null.x";
   expect(await (await start()).run(resumed(script))).toFailWith("Outcome unknown, so not sent again: hang {}");
   expect(await (await start()).run(resumed(script))).toFailWith("Reused 2 calls");

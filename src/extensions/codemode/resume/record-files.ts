@@ -68,7 +68,10 @@ export class RecordFiles {
 
   /** Oldest first. */
   load(): Script[] {
-    const scripts = this.#ids().map((id) => scriptIn(id, this.#files.readBytes(this.#nameOf(id))?.toString() ?? ""));
+    const scripts = this.#ids()
+      .map((id) => scriptIn(id, this.#files.readBytes(this.#nameOf(id))?.toString() ?? ""))
+      // A crash before a file had the script's state was before its first call, too.
+      .filter(({ begunAt, isComplete }) => begunAt !== Infinity || !isComplete);
     const taken = new Set<string>();
     for (const script of scripts.sort((a, b) => b.begunAt - a.begunAt)) {
       this.#saved.add(script.id);

@@ -136,6 +136,7 @@ export class Records {
       script.bytes -= entry.reply?.value.size ?? 0;
       entry.reply = undefined;
     }
+    if (script.entries.size === 0 && !script.isRunning) return;
     this.#files?.note(script, script);
     if (!script.isRunning) this.save(script);
   }
