@@ -15,6 +15,9 @@ const ROWS = 5;
 const AT_ONCE = 4;
 const TOOLS = 5000;
 const PAYMENTS = 4;
+/** A leak ends the soak long before it harms the machine. */
+const MAX_RESIDENT_BYTES = 1.5 * 2 ** 30;
+const CHECK_EVERY = 40;
 const TOKEN = "soak";
 const RESUME = '// @options: {"resume": true}\n';
 const REPORTS_MEMORY = 'process.on("message", () => (gc(), process.send(process.memoryUsage())))';
@@ -116,9 +119,11 @@ try {
   }
   for (let done = 0; done < SESSIONS; ) {
     await Promise.all(range(AT_ONCE, () => oneSession(++done)));
-    if (done % (SESSIONS / ROWS) !== 0) continue;
+    if (done % CHECK_EVERY !== 0) continue;
     gateway.child.send("memory");
     const [{ rss, heapUsed, external }] = await once(gateway.child, "message");
+    assert(rss < MAX_RESIDENT_BYTES, `The gateway holds ${rss} bytes after ${done} sessions`);
+    if (done % (SESSIONS / ROWS) !== 0) continue;
     heaps.push(heapUsed + external);
     row(done, 2 * done, upstream.paid.size, ...Object.values(upstream.faults), rss / 2 ** 20, heapUsed / 2 ** 20);
   }

@@ -29,6 +29,8 @@ export interface HostOptions {
 
 export interface CallResult extends ToolResult {
   isError: boolean;
+  /** Absent when the tool did not run. */
+  durationMs?: number;
   nestedCalls?: NestedCalls;
   /** The session entry that records the call. */
   entryId?: string;
@@ -172,12 +174,12 @@ export class Host implements ExtensionApi {
     const tools = new CapturedTools(this.registry, this.#tools);
     const scope = new CallScope({ cwd, session, tools, handlers, approvals, inTurn: this.#sequential }, options);
     const tool = this.#tools.declared.find((each) => each.name === name);
-    const { result, isError } = tool
+    const { result, isError, durationMs } = tool
       ? await scope.run(tool, args, { id, signal })
       : notRun(id, this.#explainMissing(name));
     const outcome = { ...result, isError, nestedCalls: scope.recorder.snapshot() };
     const data = keepsHistory ? { id, name, arguments: args, result: outcome } : { id, name };
-    return { ...outcome, entryId: session?.append({ type: "tool_call", data }) };
+    return { ...outcome, durationMs, entryId: session?.append({ type: "tool_call", data }) };
   }
 
   async close(): Promise<void> {

@@ -7,6 +7,8 @@ import type { Peer } from "./peer.ts";
 
 /** How long an exchange is kept for a client that was asked and has not come back. */
 const PARKED_MS = 30 * 60_000;
+/** Each holds a worker, and other scripts must still get one. */
+const MAX_PARKED = 16;
 /** A client that answers by itself has come back by then. */
 const ANSWER_GRACE_MS = 1000;
 
@@ -91,6 +93,8 @@ export class Exchanges<Result> {
   }
 
   #park(exchange: Exchange<Result>): string {
+    const [oldest = ""] = this.#parked.keys();
+    if (this.#parked.size >= MAX_PARKED) this.#giveUp(this.#unpark(oldest));
     const ticket = randomUUID();
     const expiry = setTimeout(() => this.#giveUp(this.#unpark(ticket)), PARKED_MS).unref();
     this.#parked.set(ticket, { exchange, since: performance.now(), expiry });

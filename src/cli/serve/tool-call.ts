@@ -51,6 +51,7 @@ export async function callTool(host: Host, exchange: Exchange, name: string, arg
 
 /** What the model must hear of a call whose result it never got, if that call may have changed anything. */
 export function unheardNote(host: Host, { name, args, result }: Finished): string | undefined {
+  if (result.durationMs === undefined) return undefined;
   const mayChange = (toolName: string) => {
     const tool = host.registry.snapshot.find(toolName);
     return !tool || hasEffects(tool);
