@@ -10,7 +10,7 @@ import type { CodemodeDetails } from "../extensions/codemode/details.ts";
 import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
 import { hasResumableRun } from "../extensions/codemode/resume/records.ts";
 import { readSource } from "../script/source.ts";
-import { say, withServers } from "./context.ts";
+import { type CommandContext, say, withServers } from "./context.ts";
 import { progressText } from "./progress.ts";
 import { printItem, printResult } from "./run-output.ts";
 import { StatusLine } from "./status-line.ts";
@@ -82,8 +82,8 @@ export default async function run({ operands: [file = "-"], options }: Invocatio
   const input = inputOf(options);
   const session = await openSession(options);
   const status = new StatusLine();
-  const canAsk = file !== "-" && options.input !== "-" && process.stdin.isTTY && process.stderr.isTTY;
-  return withServers({ operands: [file], options }, status.say, async ({ config, hostOptions, signal }) => {
+  const canApprove = file !== "-" && options.input !== "-" && process.stdin.isTTY && process.stderr.isTTY;
+  const job = async ({ config, hostOptions, signal }: CommandContext): Promise<number> => {
     if (session && !options.resume && hasResumableRun(session.log))
       say(`An earlier run in ${options.session} failed part-way. This one starts over; --resume would go on with it.`);
     const mode = options.json ? "json" : hasBudget(code, config.codemode) ? "whole" : "live";
@@ -109,7 +109,7 @@ export default async function run({ operands: [file = "-"], options }: Invocatio
       { code },
       {
         signal: AbortSignal.any([signal, onOutputFailure(), ...(session ? [session.lost] : [])]),
-        approver: canAsk ? status.ask : undefined,
+        approver: canApprove ? status.ask : undefined,
         onUpdate(partial, toolName) {
           status.text = progressText(partial, toolName);
         },
@@ -123,7 +123,9 @@ export default async function run({ operands: [file = "-"], options }: Invocatio
     if (exitCode && session && !lost && hasResumableRun(session.log))
       say("To go on without repeating finished calls, run it again with --resume.");
     return exitCode;
-  }).finally(() => {
+  };
+  // The person at the terminal approves calls, and is not passed a server's own questions.
+  return withServers({ operands: [file], options }, status.say, job, { canAsk: false }).finally(() => {
     status.stop();
     return session?.close();
   });

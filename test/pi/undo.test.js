@@ -128,6 +128,15 @@ test("it waits for no running script, and works after an abort and a restart", a
   expect(read(first, "a")).toBe("old");
 });
 
+test("calls on one file that start together keep their order", async () => {
+  const session = await pi({ files: { a: "old" } });
+  const edit = `tools.edit({ path: "a", edits: [{ oldText: "old", newText: "edited" }] })`;
+  expect(
+    await session.run(`await Promise.all([${edit}, tools.write({ path: "a", content: "last" })])`),
+  ).toSucceedWith();
+  expect(read(session, "a")).toBe("last");
+});
+
 test("it follows the branch", async () => {
   const session = await pi({ files: { a: "0", b: "0" } });
   await session.run(write("a", "1"));

@@ -44,19 +44,19 @@ export class History {
     const { recorder, localTools } = this.#scripts.get(call.script) ?? this.#open(call);
     const path = followed(file);
     let facts: RowFacts = {};
-    const execute: ToolCall["execute"] = (args) =>
-      this.#turns.take(path, call.signal, async () => {
-        const recorded = await recorder.record({
-          path,
-          name: String(args.path),
-          content: typeof args.content === "string" ? args.content : undefined,
-          isKnownLocal: localTools.includes(call.tool.name),
-          execute: () => call.execute(args),
-        });
-        facts = recorded.facts;
-        return recorded.outcome;
+    const execute: ToolCall["execute"] = async (args) => {
+      const recorded = await recorder.record({
+        path,
+        name: String(args.path),
+        content: typeof args.content === "string" ? args.content : undefined,
+        isKnownLocal: localTools.includes(call.tool.name),
+        execute: () => call.execute(args),
       });
-    const fetched = await fetch({ ...call, execute });
+      facts = recorded.facts;
+      return recorded.outcome;
+    };
+    // The turn covers the checks before a call too, or a later call could overtake it there.
+    const fetched = await this.#turns.take(path, call.signal, () => fetch({ ...call, execute }));
     return { ...fetched, facts: { ...fetched.facts, ...facts } };
   }
 
