@@ -187,6 +187,8 @@ test("while a build runs, it shows its tail, the script's output so far and a cl
       9
       2%
 
+    building
+
     1 call · running for 1m 1ms · 0 tokens from tools"
   `);
   now.mockReturnValue(Date.now() + 1000);
