@@ -5,6 +5,7 @@ export const { isArray } = Array;
 export const { apply } = Reflect;
 export const NativePromise = Promise;
 export const resolved = Promise.resolve.bind(Promise);
+export const { withResolvers } = Promise;
 export const NativeError = Error;
 
 type Handler = ((value: unknown) => unknown) | undefined;

@@ -10,6 +10,7 @@ import { fireTimer, mayBeLeft } from "./timers.ts";
 import { calling } from "./tools.ts";
 import { toPrintable, toSettledPrintable } from "./values.ts";
 import { isWaiting, openCalls } from "./waits.ts";
+import "./combinators.ts";
 import "./console.ts";
 import "./functions.ts";
 import "./language.ts";

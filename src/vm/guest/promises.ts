@@ -2,7 +2,18 @@
 // takes it up. What is left at the end is what the script dropped: rejections that nothing handled, and calls.
 import { PromiseState } from "../protocol.ts";
 import { resultOf, stateOf } from "./host.ts";
-import { after, apply, create, getPrototypeOf, install, installGetter, NativePromise, pinned } from "./intrinsics.ts";
+import {
+  after,
+  apply,
+  create,
+  getPrototypeOf,
+  install,
+  installGetter,
+  NativePromise,
+  pinned,
+  resolved,
+  withResolvers,
+} from "./intrinsics.ts";
 
 export const untaken = pinned(new Set<unknown>());
 let notesUntilSweep = 0;
@@ -41,37 +52,24 @@ installGetter(Promise.prototype, "constructor", function (this: { [PLACE]?: stri
   return NativePromise;
 });
 
-/** While a combinator runs, the promises that it is given. */
-let inputs: unknown[] | undefined;
-
-export function combine(native: () => unknown, self: unknown, iterable: unknown, given: unknown[]): unknown {
-  const outer = inputs;
-  inputs = given;
-  try {
-    return apply(native, self, [iterable]);
-  } finally {
-    inputs = outer;
-  }
-}
-
 install(Promise.prototype, {
   // biome-ignore lint/suspicious/noThenProperty: this is the promise's own method, which `catch` and `finally` call.
   then(this: unknown, fulfilled: undefined, rejected: undefined) {
     // A subclass has a `constructor` of its own.
     untaken.delete(this);
-    if (inputs) inputs[inputs.length] = this;
     return noted(after(this, fulfilled, rejected));
   },
 });
 
-const { resolve, withResolvers } = Promise;
+const { resolve } = Promise;
 install(Promise, {
   resolve(this: unknown, value: unknown) {
+    if (this === NativePromise && typeof value !== "object" && typeof value !== "function") return resolved(value);
     // This reads the `constructor` of a promise without taking it up.
     const wasUntaken = untaken.has(value);
     const promise = apply(resolve, this, [value]);
     if (wasUntaken) noted(value);
-    return promise === value || Object(value) !== value ? promise : noted(promise);
+    return promise === value ? promise : noted(promise);
   },
   withResolvers(this: unknown) {
     const parts: PromiseWithResolvers<unknown> = apply(withResolvers, this, []);

@@ -1,8 +1,8 @@
 // Everything that the script is waiting for, and whether it chose to stop waiting.
 import { type OpenCalls, PromiseState } from "../protocol.ts";
 import { stateOf } from "./host.ts";
-import { after, create, install, NativeError, NativePromise, pinned, valuesOf } from "./intrinsics.ts";
-import { awaitedPlaces, combine, noted, PLACE, untaken } from "./promises.ts";
+import { after, apply, create, NativeError, NativePromise, pinned, valuesOf, withResolvers } from "./intrinsics.ts";
+import { awaitedPlaces, noted, PLACE, untaken } from "./promises.ts";
 
 export interface Wait extends PromiseWithResolvers<unknown> {
   label: string;
@@ -19,15 +19,12 @@ const losingTasks = pinned(new Set<unknown>());
 /** The wait whose result the running code is reacting to. */
 let current: Wait | undefined;
 
-/** This one notes its promise. */
-const withResolvers = Promise.withResolvers.bind(Promise);
-
 export function openWait(label: string, stack = new NativeError().stack as string): Wait {
-  const wait = withResolvers() as Wait & { promise: { [PLACE]?: string } };
+  const wait = apply(withResolvers, NativePromise, []) as Wait & { promise: { [PLACE]?: string } };
   wait.label = label;
   wait.stack = wait.promise[PLACE] = stack;
   if (current?.inLosingTask) wait.inLosingTask = true;
-  open.set(wait.promise, wait);
+  open.set(noted(wait.promise), wait);
   return wait;
 }
 
@@ -41,9 +38,13 @@ export function closeWait(wait: Wait): void {
 
 export const isWaiting = (): boolean => open.size > 0;
 
-/** Notes that a combinator has settled without needing the rest of `inputs`. */
-function leaveBehind(inputs: unknown[]): void {
-  if (open.size === 0) return;
+/** Notes that a combinator has settled without needing the rest of `inputs`, which it empties. */
+export function leaveBehind(inputs: unknown[]): void {
+  if (open.size > 0) leaveOpen(inputs);
+  inputs.length = 0;
+}
+
+function leaveOpen(inputs: unknown[]): void {
   const tasks = losingTasks.size;
   for (const input of inputs) {
     const wait = open.get(input);
@@ -57,19 +58,6 @@ function leaveBehind(inputs: unknown[]): void {
   if (losingTasks.size === tasks) return;
   open.forEach((wait) => {
     wait.inLosingTask ||= !untaken.has(wait.promise);
-  });
-}
-
-for (const name of ["all", "any", "race"] as const) {
-  const native = Promise[name] as () => unknown;
-  install(NativePromise, {
-    [name](iterable: unknown) {
-      const inputs: unknown[] = [];
-      const result = combine(native, this, iterable, inputs);
-      const leave = () => leaveBehind(inputs);
-      after(result, name === "all" ? undefined : leave, leave);
-      return noted(result);
-    },
   });
 }
 
