@@ -16,7 +16,8 @@ import {
 } from "./intrinsics.ts";
 
 export const untaken = pinned(new Set<unknown>());
-let notesUntilSweep = 0;
+const MIN_NOTES = 16;
+let notesUntilSweep = MIN_NOTES;
 
 /** The promise of a call holds, under this key, the place in the script that made it. */
 export const PLACE = Symbol();
@@ -29,9 +30,9 @@ function sweep(promise: unknown): void {
 }
 
 export function noted<Value>(promise: Value): Value {
-  if (untaken.size > 16 && --notesUntilSweep < 0) {
+  if (--notesUntilSweep < 0) {
     untaken.forEach(sweep);
-    notesUntilSweep = 2 * untaken.size;
+    notesUntilSweep = MIN_NOTES + 2 * untaken.size;
   }
   untaken.add(promise);
   return promise;
