@@ -107,7 +107,7 @@ export const COMMANDS: Record<string, Command> = {
     load: async () => ({ default: (await import("./login.ts")).logout }),
   },
   grants: {
-    takes: "[remove NAME...]",
+    takes: "[remove NAME]",
     operands: [0, Infinity],
     help: "List the tools that are always allowed, or remove them by tool, server or pattern",
     options: ["config"],

@@ -45,6 +45,11 @@ export class StatusLine {
         { signal },
       );
       return ANSWERS.find(([words]) => words.test(answer.trim()))?.[1] ?? "refuse";
+    } catch (error) {
+      if (Object(error).name !== "AbortError") throw error;
+      // Ctrl+D, or the script has ended.
+      if (!signal.aborted) console.error();
+      return "refuse";
     } finally {
       terminal.close();
       this.#isAsking = false;

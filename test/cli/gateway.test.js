@@ -4,6 +4,12 @@ import { describe, expect, test, vi } from "vitest";
 import { servers } from "../../fixtures/tools.js";
 import { connect, moody } from "../support/clients.js";
 
+test("a direct server's resource tools answer with content", async () => {
+  const config = { mcpServers: { demo: { ...servers.everything(), exposure: "direct" } }, allow: ["*"] };
+  const { call } = await connect({ generation: "sdk", over: "stdio" }, config);
+  expect(await call("list_mcp_resources", {})).toSucceedWith("demo://");
+});
+
 describe.each(["sdk", "current"])("codemode serve, with the %s client,", (generation) => {
   const stdio = { generation, over: "stdio" };
 

@@ -1,6 +1,12 @@
 // What belongs to one client: its host, with its store and grants, its calls in progress, and what it has yet to hear.
 import { isDeepStrictEqual } from "node:util";
-import { type CallToolResult, type GetPromptResult, Server } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  type GetPromptResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+} from "@modelcontextprotocol/server";
 import { textBlock } from "../../base/content.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
@@ -59,7 +65,6 @@ export class ClientSession {
         prompts: () => server.sendPromptListChanged(),
       });
     }
-    const { servers } = this.#gateway;
     const started = () => this.#gateway.started();
     server.setRequestHandler("tools/list", () => started().then(async () => ({ tools: await this.#list("tools") })));
     server.setRequestHandler("prompts/list", () =>
@@ -77,7 +82,7 @@ export class ClientSession {
       this.#prompts.serve(
         peerOf(server, era, request),
         request,
-        (exchange) => servers.getPrompt(name, args, { signal: exchange.signal, ask: askerOf(exchange) }),
+        (exchange) => this.#getPrompt(exchange, name, args),
         (prompt) => {
           if (!prompt) throw new Error(TOO_LATE);
           return prompt as GetPromptResult;
@@ -103,6 +108,13 @@ export class ClientSession {
     if (this.#isKept && !this.#calls.isIdle) await this.#calls.moveOn(exchange.signal);
     if (!this.#host.getActiveTools().includes(name)) await this.#gateway.started();
     return callTool(this.#host, exchange, name, args);
+  }
+
+  async #getPrompt(exchange: Exchange, name: string, args: JsonObject): Promise<JsonObject> {
+    await this.#gateway.started();
+    if (!(await this.#gateway.lists()).prompts.some((prompt) => prompt.name === name))
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt ${name}`);
+    return this.#gateway.servers.getPrompt(name, args, { signal: exchange.signal, ask: askerOf(exchange) });
   }
 
   #remember(finished: Finished): void {

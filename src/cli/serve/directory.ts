@@ -7,6 +7,7 @@ import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
 
 const MOST_CHARS = 2000;
 const NOTE_CHARS = { least: 20, most: 200 };
+const TELLING_TOOLS = 5;
 
 export interface ServerEntry {
   name: string;
@@ -73,13 +74,14 @@ export function describeTool(description: string, servers: ServerEntry[], others
   );
 }
 
+/** A client reads them once, so they say nothing of a server's state. A few tools speak for one that has no description. */
 export function instructionsFor(servers: ServerEntry[]): string | undefined {
   if (servers.length === 0) return undefined;
   const before = `The ${TOOL_NAME} tool reaches these MCP servers. Use it for whatever they offer.\n`;
-  return within(
-    before,
-    servers.map((server) => ({ ...server, tools: [] })),
-    "",
-    1,
-  );
+  const entries = servers.map(({ name, description, tools }) => ({
+    name,
+    description: description ?? listSome(tools, TELLING_TOOLS),
+    tools: [],
+  }));
+  return within(before, entries, "", 1);
 }

@@ -8,7 +8,7 @@ import { LinearSession } from "../../core/linear-session.ts";
 import type { McpServers } from "../../core/mcp/servers.ts";
 import { namespaceOf } from "../../core/mcp/tools.ts";
 import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
-import { type CommandContext, say } from "../context.ts";
+import type { CommandContext } from "../context.ts";
 import { describeTool, instructionsFor, type ServerEntry } from "./directory.ts";
 
 /** How long after our start a client waits for unknown servers: briefly for their descriptions, longer for declared tools. */
@@ -49,7 +49,6 @@ export class Gateway {
       session: isKept ? new LinearSession() : undefined,
       keepsHistory: false,
       keepsGrants: isKept,
-      onWarning: say,
     });
     this.#hosts.add(host);
     host.on("session_shutdown", () => void this.#hosts.delete(host));
@@ -73,8 +72,7 @@ export class Gateway {
 
   async instructions(): Promise<string | undefined> {
     if (this.#instructions === undefined) await this.#waitUntil("brief");
-    // A client reads them once, so they say nothing of a server's state.
-    this.#instructions ??= instructionsFor(this.#entries().map((entry) => ({ ...entry, state: undefined })));
+    this.#instructions ??= instructionsFor(this.#entries());
     return this.#instructions;
   }
 

@@ -7,7 +7,8 @@ import {
   type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { type ClientHabits, habitsOf } from "./habits.ts";
+import type { ClientHabits } from "../../core/config/clients/client.ts";
+import { habitsOf } from "../../core/config/clients/index.ts";
 
 /** `modern` is protocol 2026-07-28 and later. */
 export type Era = "legacy" | "modern";

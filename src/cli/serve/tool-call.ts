@@ -76,6 +76,7 @@ export function unheardNote(host: Host, { name, args, result }: Finished): strin
 
 export function resultFor({ content, structuredContent, isError }: CallResult, notes: string[]): CallToolResult {
   // A declared tool of another server answers with that server's whole result.
-  const result = isObject(structuredContent) ? (structuredContent as CallToolResult) : { content, isError };
+  const isWhole = isObject(structuredContent) && Array.isArray(structuredContent.content);
+  const result = isWhole ? (structuredContent as CallToolResult) : { content, isError };
   return { ...result, content: [...result.content, ...notes.map((note) => textBlock(`Note: ${note}`))] };
 }
