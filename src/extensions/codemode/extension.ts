@@ -177,16 +177,17 @@ export class Codemode {
   #prepareLoadout({ declared, callable, getExposure }: Loadout): LoadoutChanges {
     const { settings } = this;
     const callableNames = new Set(callable.map(({ name }) => name));
+    const description = describeCodemode(settings, !!this.#options.modelsOf, callableNames.has("read"));
     const changes = {
-      descriptions: { [TOOL_NAME]: describeCodemode(settings, !!this.#options.modelsOf) } as Record<string, string>,
+      descriptions: { [TOOL_NAME]: description } as Record<string, string>,
       hiddenDeclarations: [] as string[],
     };
     for (const tool of declared.filter(({ name }) => callableNames.has(name))) {
-      const { name, description } = tool;
+      const { name } = tool;
       const note = scriptCallNote(this.#forScripts(tool));
       if (settings.mode === "only" && getExposure(name) === "direct" && (this.#inSection?.has(name) ?? true))
         changes.hiddenDeclarations.push(name);
-      else if (note) changes.descriptions[name] = `${description}\n${note}`;
+      else if (note) changes.descriptions[name] = `${tool.description}\n${note}`;
     }
     return changes;
   }

@@ -29,7 +29,7 @@ export function declares(text: string, { group, name }: Path): boolean {
   return places.some((place) => `\n${group ? place.split("\n};", 1)[0] : place}`.includes(`\n${name}(args: `));
 }
 
-function write(members: Iterable<Member>, notes: string[]): string {
+function write(members: Iterable<Member>, notes: string[], advises: boolean): string {
   const groups = Array.from(
     Map.groupBy(members, ({ group }) => group),
     ([group, list]) => {
@@ -41,7 +41,7 @@ function write(members: Iterable<Member>, notes: string[]): string {
   const parts = [
     declarations,
     ...notes.map((text) => `/* ${commentText(text)} */`),
-    declarations.includes("Promise<McpResult>") && UNSEEN,
+    advises && declarations.includes("Promise<McpResult>") && UNSEEN,
   ];
   return `<${BRIEFING}>\n${HEADING}\n${asSectionText(parts.filter(Boolean).join("\n"))}\n</${BRIEFING}>`;
 }
@@ -70,7 +70,9 @@ export class BriefingDraft {
   }
 
   #try(members: Map<string, Member>, notes: string[]): boolean {
-    const text = write(members.values(), notes);
+    let text = write(members.values(), notes, true);
+    // In a small budget, the first tool comes before the advice.
+    if (text.length > this.#chars && members.size + notes.length === 1) text = write(members.values(), notes, false);
     if (text.length > this.#chars) return false;
     [this.#members, this.#notes, this.text] = [members, notes, text];
     return true;

@@ -16,10 +16,10 @@ export const BRIEFING = "codemode-briefing";
 
 const MAX_NAMED_TOOLS = 60;
 
-export function describeCodemode(settings: Settings, hasModels: boolean): string {
+export function describeCodemode(settings: Settings, hasModels: boolean, hasRead = false): string {
   return `Run JavaScript (an async function body) that calls tools. Only what it returns or prints comes back. No Node, imports or network.
 Do the whole job in one script. Rather than look at data first, parse defensively, check before writing, and print samples.
-- await tools.NAME(args) gives uncut text (read: the whole file, however big) unless typed, and rejects on failure. Rate limits are retried for you. MCP results have r.json()${settings.rejectsErrorResults ? " and String(r)" : ", String(r) and r.isError"}.
+- await tools.NAME(args) gives uncut text${hasRead ? " (read: the whole file, however big)" : ""} unless typed, and rejects on failure. Rate limits are retried for you. MCP results have r.json()${settings.rejectsErrorResults ? " and String(r)" : ", String(r) and r.isError"}.
 - For undeclared tools, return await api(toolOrNamespace) or api({query}).
 - Write multi-line text and code as raw blocks, never escaped:
 const s = <<'END'
