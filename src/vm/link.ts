@@ -1,7 +1,7 @@
 // The host's end of one run: gets a worker, carries messages both ways, and takes the worker back however the run ends.
 import { pack } from "./binary/pack.ts";
 import type { Packed } from "./binary/packed.ts";
-import { unpack } from "./binary/unpack.ts";
+import { Reader } from "./binary/unpack.ts";
 import { type Done, type Frame, RUN_ID } from "./channel.ts";
 import { pool } from "./pool.ts";
 import { type GuestMessage, ReplyKind, type RunRequest } from "./protocol.ts";
@@ -10,6 +10,8 @@ import type { SandboxWorker } from "./thread.ts";
 
 /** A VM notices an interrupt within microseconds, unless it is in one long native operation. Then its thread is ended. */
 const STOP_GRACE_MS = 100;
+/** A large message is read over several turns of the event loop. */
+const MEMBERS_PER_TURN = 30_000;
 
 export interface LinkListener {
   onMessage(message: GuestMessage): void;
@@ -21,6 +23,9 @@ export class Link {
   readonly #listener: LinkListener;
   /** The replies of this turn of the event loop, which go as one message. */
   readonly #outbox: Frame<Packed>[] = [];
+  readonly #inbox: (ArrayBuffer | Done)[] = [];
+  /** Of the first message in the inbox. */
+  #reader: Reader | undefined;
   #worker: SandboxWorker | undefined;
   #stopWaiting: (() => void) | undefined;
   #grace: NodeJS.Timeout | undefined;
@@ -53,10 +58,20 @@ export class Link {
   }
 
   #receive(message: ArrayBuffer | Done): void {
+    if (this.#inbox.push(message) === 1) this.#read(MEMBERS_PER_TURN);
+  }
+
+  #read(members: number): void {
     try {
-      const bytes = message instanceof ArrayBuffer ? message : message.last;
-      if (bytes) this.#listener.onMessage(unpack(new Uint8Array(bytes)) as GuestMessage);
-      if (!(message instanceof ArrayBuffer)) this.#close(message);
+      for (let message = this.#inbox[0]; message && !this.#isClosed; message = this.#inbox[0]) {
+        const bytes = message instanceof ArrayBuffer ? message : message.last;
+        const reader = bytes && (this.#reader ?? new Reader(new Uint8Array(bytes)));
+        this.#reader = reader?.readSome(members) ? undefined : reader;
+        if (this.#reader) return void setImmediate(() => this.#read(MEMBERS_PER_TURN));
+        this.#inbox.shift();
+        if (reader) this.#listener.onMessage(reader.value as GuestMessage);
+        if (!(message instanceof ArrayBuffer)) this.#close(message);
+      }
     } catch (error) {
       this.#close(undefined, error);
     }
@@ -65,6 +80,7 @@ export class Link {
   /** The worker is dead or stuck. What it wrote before that still counts. */
   #giveUp(error?: Error): void {
     this.#worker?.drain();
+    this.#read(Infinity);
     this.#close(undefined, error);
   }
 

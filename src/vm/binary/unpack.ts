@@ -3,7 +3,17 @@ import { FORMAT_VERSION, Tag } from "./format.ts";
 export const stringAt = (buffer: Buffer, start: number, length: number, isWide: boolean): string =>
   buffer.toString(isWide ? "utf16le" : "latin1", start, start + (isWide ? 2 * length : length));
 
-class Reader {
+/** An array or object that still lacks `left` members. */
+interface Unfinished {
+  target: unknown[] | Record<string, unknown>;
+  left: number;
+}
+
+/** Reads what `pack` or the engine wrote, a part at a time. The engine is only ever given trees of these types. */
+export class Reader {
+  /** Whole once `readSome` has said so. */
+  readonly value: unknown;
+  readonly #unfinished: Unfinished[] = [];
   readonly #buffer: Buffer;
   readonly #names: string[] = [];
   #at = 0;
@@ -12,9 +22,24 @@ class Reader {
     this.#buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     if (this.#byte() !== FORMAT_VERSION) throw new Error("The engine's binary format has an unknown version");
     for (let left = this.#unsigned(); left > 0; left--) this.#names.push(this.#string());
+    this.value = this.#start();
   }
 
-  value(): unknown {
+  /** Reads at most this many members, and returns whether that was all. */
+  readSome(members: number): boolean {
+    const unfinished = this.#unfinished;
+    for (let read = 0; read < members && unfinished.length > 0; read++) {
+      const innermost = unfinished[unfinished.length - 1] as Unfinished;
+      const { target } = innermost;
+      if (--innermost.left === 0) unfinished.pop();
+      if (Array.isArray(target)) target.push(this.#start());
+      else this.#field(target);
+    }
+    return unfinished.length === 0;
+  }
+
+  /** The next value. An array or object is still empty. */
+  #start(): unknown {
     const tag = this.#byte();
     switch (tag) {
       case Tag.null:
@@ -33,11 +58,10 @@ class Reader {
       case Tag.string:
         return this.#string();
       case Tag.object:
-        return this.#object();
       case Tag.array: {
-        const items: unknown[] = [];
-        for (let left = this.#unsigned(); left > 0; left--) items.push(this.value());
-        return items;
+        const [target, left] = [tag === Tag.array ? [] : {}, this.#unsigned()];
+        if (left > 0) this.#unfinished.push({ target, left });
+        return target;
       }
       case Tag.bigInt: {
         // Two's complement, lowest byte first.
@@ -79,18 +103,17 @@ class Reader {
     return stringAt(this.#buffer, this.#skip((header >>> 1) << wide), header >>> 1, wide === 1);
   }
 
-  #object(): Record<string, unknown> {
-    const object: Record<string, unknown> = {};
-    for (let left = this.#unsigned(); left > 0; left--) {
-      const name = this.#unsigned();
-      const key = name & 1 ? name >>> 1 : (this.#names[(name >>> 1) - 1] as string);
-      const value = this.value();
-      if (key !== "__proto__") object[key] = value;
-      else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
-    }
-    return object;
+  #field(object: Record<string, unknown>): void {
+    const name = this.#unsigned();
+    const key = name & 1 ? name >>> 1 : (this.#names[(name >>> 1) - 1] as string);
+    const value = this.#start();
+    if (key !== "__proto__") object[key] = value;
+    else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
   }
 }
 
-/** Reads what `pack` or the engine wrote. The engine is only ever given trees of the types that are read here. */
-export const unpack = (bytes: Uint8Array): unknown => new Reader(bytes).value();
+export function unpack(bytes: Uint8Array): unknown {
+  const reader = new Reader(bytes);
+  reader.readSome(Infinity);
+  return reader.value;
+}
