@@ -48,6 +48,10 @@ const literal = (value: unknown): string =>
   JSON.stringify(value)?.replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`) ?? "undefined";
 const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
+/** Many descriptions end in their own "(default: 5)". */
+const isStated = (fact: string, description: string): boolean =>
+  fact.startsWith("default ") && [")", ","].some((end) => description.includes(`${fact.replace(" ", ": ")}${end}`));
+
 function union(types: string[]): string {
   return types.includes("unknown") ? "unknown" : [...new Set(types)].join(" | ") || "never";
 }
@@ -139,9 +143,9 @@ class Renderer {
     const { noteChars } = this.#detail;
     if (noteChars === 0 || !isObject(property)) return "";
     const schema = this.#withBorrowed(property);
-    const facts = this.#facts(schema);
     const description = [schema, schema.items].map((each) => isObject(each) && each.description).find(Boolean);
     const text = typeof description === "string" ? clipWords(oneLine(description), noteChars) : "";
+    const facts = this.#facts(schema).filter((fact) => !isStated(fact, text));
     const note = oneLine(facts.length > 0 ? `${text} (${facts.join(", ")})` : text);
     return note ? ` /* ${commentText(note)} */` : "";
   }

@@ -60,16 +60,10 @@ export class BriefingDraft {
     return this.#members.has(keyOf(path));
   }
 
-  /** Adds or replaces all of them, or none. */
-  declare(...members: Member[]): boolean {
-    return this.#try(new Map([...this.#members, ...members.map((each) => [keyOf(each), each] as const)]), this.#notes);
-  }
-
-  note(text: string): boolean {
-    return this.#try(this.#members, [...this.#notes, text]);
-  }
-
-  #try(members: Map<string, Member>, notes: string[]): boolean {
+  /** Adds or replaces the members and adds the notes: all of them, or none. */
+  add(added: Member[], ...addedNotes: string[]): boolean {
+    const members = new Map([...this.#members, ...added.map((each) => [keyOf(each), each] as const)]);
+    const notes = [...this.#notes, ...addedNotes];
     let text = write(members.values(), notes, true);
     // In a small budget, the first tool comes before the advice.
     if (text.length > this.#chars && members.size + notes.length === 1) text = write(members.values(), notes, false);

@@ -17,10 +17,8 @@ import { BriefingDraft, declares, type Member, type Path } from "./briefing-draf
 import { SeenShapes } from "./seen-shapes.ts";
 import { BRIEFING } from "./texts.ts";
 
-/** Tools that get their notes before any further tool gets a place. */
-const LEADING_TOOLS = 2;
-/** A namespace of up to this many tools is declared whole if it fits, as the next prompt may need the others. */
-const WHOLE_NAMESPACE_TOOLS = 12;
+/** A namespace of up to this many tools is declared as far as it fits, since a job seldom needs only the best tool. */
+const SMALL_NAMESPACE_TOOLS = 30;
 const INSTRUCTION_CHARS = 500;
 
 export interface BriefingRequest {
@@ -47,6 +45,9 @@ function pathOf(tool: ToolSpec, catalog: Catalog): Path {
   const isNested = group && group === identifierOf(group) && catalog.find(`${group}.${name}`) === tool;
   return isNested && !catalog.find(group) ? { group, name } : { name: catalog.nameOf(tool) };
 }
+
+const looksAround = (tool: ToolSpec): boolean =>
+  tool.annotations?.readOnlyHint ?? /(?<![a-z])(list|get|read|search|describe)/.test(localName(tool));
 
 export class Briefings {
   readonly #shapes = new SeenShapes();
@@ -79,28 +80,33 @@ export class Briefings {
 
     const draft = new BriefingDraft(budget * CHARS_PER_TOKEN);
     const isDrafted = (tool: ToolSpec) => draft.has(pathOf(tool, catalog));
-    for (const tool of tools) {
+    for (const [rank, tool] of tools.entries()) {
       // The best tool is worth a place even with only the names of its arguments.
-      if (!draft.declare(as(plainMember, tool)) && tool === tools[0]) draft.declare(as(bareMember, tool));
+      const renders = rank === 0 ? [briefMember, plainMember, bareMember] : [plainMember];
+      renders.some((render) => draft.add([as(render, tool)]));
     }
-    for (const tool of tools.slice(0, LEADING_TOOLS)) draft.declare(as(briefMember, tool));
     const others: ToolSpec[] = [];
     // A name takes a token at least, so no larger namespace can fit.
     for (const group of groups.filter((each) => each.tools.length <= budget)) {
-      const rest = group.tools.filter((tool) => !isDrafted(tool) && isNew(tool));
+      // Whatever the job, it is likely to start by looking around.
+      const rest = group.tools
+        .filter((tool) => !isDrafted(tool) && isNew(tool))
+        .sort((a, b) => Number(looksAround(b)) - Number(looksAround(a)));
       if (rest.length === 0) continue;
-      const isSmall = group.tools.length <= WHOLE_NAMESPACE_TOOLS;
-      if (isSmall && draft.declare(...rest.map((tool) => as(plainMember, tool)))) others.push(...rest);
-      else draft.note(restOf(group) + oneLine(rest.map(localName).join(", ")));
+      const members = group.tools.length > SMALL_NAMESPACE_TOOLS ? [] : rest.map((tool) => as(plainMember, tool));
+      for (let count = members.length; count >= 0; count--) {
+        const names = oneLine(rest.slice(count).map(localName).join(", "));
+        if (draft.add(members.slice(0, count), ...(names ? [restOf(group) + names] : []))) break;
+      }
+      others.push(...rest);
     }
     if (!draft.text) return "";
     for (const { namespace } of groups) {
       const { name, description, instructions } = namespace;
       const says = instructions && `${oneLine(name)} says: ${clipWords(oneLine(instructions), INSTRUCTION_CHARS)}`;
-      if (says && instructions.trim() !== description && !holds(`${name} says: `)) draft.note(says);
+      if (says && instructions.trim() !== description && !holds(`${name} says: `)) draft.add([], says);
     }
-    for (const tool of [...tools.slice(LEADING_TOOLS), ...others].filter(isDrafted))
-      draft.declare(as(briefMember, tool));
+    for (const tool of [...tools, ...others].filter(isDrafted)) draft.add([as(briefMember, tool)]);
     return draft.text;
   }
 }
