@@ -59,7 +59,8 @@ export const claudeCode: Client = {
     { path: ["mcpServers"] },
     ...projects(root).map((project) => ({ path: ["projects", project, "mcpServers"], project: resolve(project) })),
   ],
-  entry: ({ command, args }) => ({ type: "stdio", command, args }),
+  // Without alwaysLoad, the first request goes out before the gateway has connected.
+  entry: ({ command, args }) => ({ type: "stdio", command, args, alwaysLoad: true }),
   listed: (env) => [{ file: settingsFile(env), path: ["permissions", "allow"], word: `mcp__${GATEWAY}__codemode` }],
   projects,
   ruleFiles: (env, workspace) => ({
