@@ -3,9 +3,16 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "esbuild";
 
 const isInstalled = (name) => existsSync(join("node_modules", name));
+
+// npm prepares a clone by a second install that inherits --global. That one fetches nothing into the clone, and
+// replaces the folder that the first is still filling, so no script can mend it.
+if (process.env.npm_config_global === "true" && !isInstalled("esbuild")) {
+  console.error('npm cannot build a global install. Run: npm install --global "$(npm pack --silent git+GIT_URL)"');
+  process.exit(1);
+}
+const { build } = await import("esbuild");
 
 const forNode = {
   bundle: true,
