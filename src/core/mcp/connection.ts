@@ -91,6 +91,7 @@ export class Connection {
     const instructions = this.#client.getInstructions();
     return this.#exchange({ signal }, this.#options.startupTimeoutMs, async (exchange) => ({
       instructions,
+      description: this.#client.getServerVersion()?.description,
       hasResources: !!resources,
       tools: await readTools(tools ? await this.#listTools(exchange) : []),
       // Its tools are of use without them.

@@ -10,6 +10,8 @@ export interface Listing {
   prompts: readonly Prompt[];
   hasResources: boolean;
   instructions?: string;
+  /** What the server says that it is for. */
+  description?: string;
 }
 
 /** As JSON, in which form it is kept. The order of keys need not hold from one list to the next. */

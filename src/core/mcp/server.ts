@@ -1,4 +1,5 @@
 // One configured server through its life: known from its kept listing, started when needed, and again after it has died.
+import { setImmediate as breathe } from "node:timers/promises";
 import { CallFault } from "../../api/extension.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { messageOf } from "../../base/text.ts";
@@ -155,7 +156,7 @@ export class McpServer {
       const started = this.#newLink(config);
       link = started;
       this.#isStale = false;
-      this.#adoptAtStart(await link.open(this.#closing.signal));
+      await this.#adoptAtStart(await link.open(this.#closing.signal));
       this.#link = link;
       void link.process?.ended.then(async (how) =>
         this.#lose(started, await this.reports.explain(how, started.process)),
@@ -190,9 +191,11 @@ export class McpServer {
   }
 
   /** Only the list of a fresh start is kept. Later changes often belong to the session, such as a toolset turned on. */
-  #adoptAtStart(live: Listing): void {
+  async #adoptAtStart(live: Listing): Promise<void> {
+    this.#kept?.write(live);
+    // With thousands of tools, each of the two steps takes a while.
+    await breathe();
     this.listing = carriedOver(live, this.listing);
-    this.#kept?.write(this.listing);
     this.#firstLive ??= this.listing.tools;
   }
 

@@ -15,7 +15,9 @@ import type { ServerConfig } from "./server-config.ts";
 
 export function namespaceOf({ config, listing }: McpServer): Namespace {
   const instructions = listing?.instructions || undefined;
-  const description = config.description ?? (summaryOf(instructions?.replace(/^#+ */, "")) || undefined);
+  // A heading most often only repeats the server's name.
+  const prose = instructions?.replace(/^#+ .*$/gm, "").trim() || instructions?.replace(/^#+ */, "");
+  const description = config.description ?? (summaryOf(listing?.description || prose) || undefined);
   return { name: `mcp__${safeName(config.name)}`, aliases: [config.name], description, instructions };
 }
 
