@@ -5,7 +5,7 @@ import { beforeEach, describe, expect, test } from "vitest";
 import { ROOT } from "../fixtures/scratch.js";
 import { DEFAULT_LIMITS } from "../src/base/limits.ts";
 import { Catalog } from "../src/catalog/catalog.ts";
-import { Directory } from "../src/catalog/directory.ts";
+import { ScriptTools } from "../src/catalog/script-tools.ts";
 import { Mistake } from "../src/script/mistake.ts";
 import { CodemodeSourceError } from "../src/script/options.ts";
 import { compile } from "../src/script/program.ts";
@@ -32,7 +32,7 @@ const run = sharedSandbox({ tools });
 const READ = 'await tools.read({ path: "a" })';
 async function compiled(text, catalog = new Catalog(tools)) {
   const program = await compile(readSource(text, { sourceBytes: 2 ** 20 }));
-  program.check(new Directory({ catalog }, DEFAULT_LIMITS));
+  program.check(new ScriptTools({ catalog }, DEFAULT_LIMITS));
   return program;
 }
 

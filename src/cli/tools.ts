@@ -3,8 +3,8 @@ import { readSettings } from "../base/settings.ts";
 import { inert } from "../base/terminal.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { Catalog } from "../catalog/catalog.ts";
-import { Directory } from "../catalog/directory.ts";
-import { Discovery } from "../catalog/discovery.ts";
+import { Lookups } from "../catalog/lookups.ts";
+import { ScriptTools } from "../catalog/script-tools.ts";
 import { createHost } from "../core/create-host.ts";
 import type { McpServer } from "../core/mcp/server.ts";
 import { namespaceOf } from "../core/mcp/tools.ts";
@@ -43,8 +43,8 @@ export default function tools(invocation: Invocation): Promise<number> {
     if (signal.aborted) return 1;
     const { limits } = readSettings(config.codemode).settings;
     const catalog = new Catalog(createHost({ ...hostOptions, hasWorkspaceTools: true }).registry.snapshot.callable);
-    const discovery = new Discovery(new Directory({ catalog }, limits), { limits });
-    console.log(inert(query ? await discovery.api([query], signal) : overview(context, catalog)));
+    const lookups = new Lookups(new ScriptTools({ catalog }, limits), { limits });
+    console.log(inert(query ? await lookups.api([query], signal) : overview(context, catalog)));
     return 0;
   });
 }

@@ -6,8 +6,8 @@ import { DEFAULT_LIMITS, type Limits, theLimit } from "../base/limits.ts";
 import { limitsSchema } from "../base/settings.ts";
 import { fitArguments } from "../catalog/arguments.ts";
 import { Catalog } from "../catalog/catalog.ts";
-import { Directory } from "../catalog/directory.ts";
-import { Discovery } from "../catalog/discovery.ts";
+import { Lookups } from "../catalog/lookups.ts";
+import { ScriptTools } from "../catalog/script-tools.ts";
 import { readSource } from "../script/source.ts";
 import { ReplyKind } from "../vm/protocol.ts";
 import { replyWith } from "../vm/reply.ts";
@@ -85,7 +85,7 @@ export class CodemodeSandbox {
   async execute(code: string, { signal, store = {}, input, onOutput }: ExecuteOptions = {}): Promise<SandboxResult> {
     if (this.#closing.signal.aborted) throw new Error("The sandbox is closed");
     const limits = this.#limits;
-    const directory = new Directory({ catalog: this.#catalog }, limits);
+    const scriptTools = new ScriptTools({ catalog: this.#catalog }, limits);
     const queue = pLimit(limits.concurrency);
     let draft: StoreDraft | undefined;
 
@@ -94,11 +94,11 @@ export class CodemodeSandbox {
       input,
       onOutput,
       kept: keptInMemory(limits),
-      directory,
-      discovery: new Discovery(directory, { limits }),
+      scriptTools,
+      lookups: new Lookups(scriptTools, { limits }),
       signal: AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]),
       async callTool(name, given, signal) {
-        const tool = (await directory.resolve(name, signal)) as SandboxTool;
+        const tool = (await scriptTools.resolve(name, signal)) as SandboxTool;
         const args = fitArguments(tool, given);
         const value = await queue(() => (signal.aborted ? undefined : tool.execute(args, { signal })));
         return isMcpTool(tool) && isObject(value)

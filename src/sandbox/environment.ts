@@ -1,8 +1,8 @@
 // What a host gives a script to run in, and what it gets back.
 import type { JsonObject } from "../base/json.ts";
 import type { Limits } from "../base/limits.ts";
-import type { Directory } from "../catalog/directory.ts";
-import type { Discovery } from "../catalog/discovery.ts";
+import type { Lookups } from "../catalog/lookups.ts";
+import type { ScriptTools } from "../catalog/script-tools.ts";
 import type { MODEL_METHODS, Printable } from "../vm/protocol.ts";
 import type { Reply } from "../vm/reply.ts";
 import type { ScriptFailure } from "./failure.ts";
@@ -18,8 +18,8 @@ export class FatalCallError extends Error {}
 /** Signals abort when the script ends before the call does. */
 export interface Environment {
   limits: Limits;
-  directory: Directory;
-  discovery: Discovery;
+  scriptTools: ScriptTools;
+  lookups: Lookups;
   /** `name` is as the script spelt it, and `args` may hold BigInts. A rejection becomes the call's error. */
   callTool(name: string, args: unknown, signal: AbortSignal): Promise<Reply>;
   /** Called once, at the script's first use of the store. `mayWrite` is false if it has no way to call `store`. */

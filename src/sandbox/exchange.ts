@@ -37,10 +37,10 @@ export class Exchange {
   #end: Message<"end"> | undefined;
 
   constructor(program: Program, text: string, environment: Environment) {
-    const { limits, directory } = environment;
+    const { limits, scriptTools } = environment;
     const settings = settingsOf(program, environment);
     this.#environment = environment;
-    this.#context = { text, program, limits, catalog: directory.catalog, results: new Map() };
+    this.#context = { text, program, limits, catalog: scriptTools.catalog, results: new Map() };
     this.#output = new Output(limits);
     this.#services = new Services(environment, settings.has.store, this.#emit);
     this.#link = new Link({
@@ -138,7 +138,7 @@ export class Exchange {
         result.returned = ending.value;
         result.exitCode = ending.exitCode;
       }
-      result.notes = [...notesOf(report, this.#context), ...this.#environment.discovery.notes];
+      result.notes = [...notesOf(report, this.#context), ...this.#environment.lookups.notes];
     } catch (thrown) {
       result.failure = sandboxFailure(thrown);
     }

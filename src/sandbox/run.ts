@@ -38,7 +38,7 @@ function deadlineOf({ options }: ScriptSource, limits: Limits): { ms: number; fa
 
 /** A script's failure is a value. Only source that cannot be used at all throws, as a `CodemodeSourceError`. */
 export async function runScript(source: ScriptSource, environment: Environment): Promise<RunResult> {
-  const { signal, limits, directory } = environment;
+  const { signal, limits, scriptTools } = environment;
   const deadline = deadlineOf(source, limits);
   if (signal?.aborted) return failedRun(ABORTED);
   let exchange: Exchange | undefined;
@@ -51,15 +51,15 @@ export async function runScript(source: ScriptSource, environment: Environment):
   try {
     const program = await compile(source, preparing.signal);
     // Whether a tool may be called is known only once its server has connected.
-    if (directory.refusalOf && directory.unavailable.length > 0)
-      await Promise.all(program.arriving(directory).map((name) => directory.waitFor(name, preparing.signal)));
-    program.check(directory);
+    if (scriptTools.refusalOf && scriptTools.unavailable.length > 0)
+      await Promise.all(program.arriving(scriptTools).map((name) => scriptTools.waitFor(name, preparing.signal)));
+    program.check(scriptTools);
     preparing.signal.throwIfAborted();
     exchange = new Exchange(program, source.text, environment);
     return await exchange.finished.promise;
   } catch (error) {
     if (preparing.signal.aborted) return failedRun(preparing.signal.reason);
-    if (error instanceof Mistake) return failedRun(mistakeFailure(error, source.text, directory.catalog));
+    if (error instanceof Mistake) return failedRun(mistakeFailure(error, source.text, scriptTools.catalog));
     throw error;
   } finally {
     signal?.removeEventListener("abort", abort);

@@ -24,12 +24,12 @@ export class Services {
   }
 
   isSearchAlias(name: string): boolean {
-    return name === SEARCH_ALIAS && !this.#environment.directory.catalog.find(name);
+    return name === SEARCH_ALIAS && !this.#environment.scriptTools.catalog.find(name);
   }
 
   async call(name: ServiceName, args: unknown[], signal: AbortSignal): Promise<Reply> {
-    const { discovery, models } = this.#environment;
-    const services = (name in discovery ? discovery : models) as Record<ServiceName, Service>;
+    const { lookups, models } = this.#environment;
+    const services = (name in lookups ? lookups : models) as Record<ServiceName, Service>;
     return replyWith(await services[name](args, signal), name === "searchTools" ? ReplyKind.toolList : ReplyKind.value);
   }
 
@@ -42,20 +42,20 @@ export class Services {
   }
 
   async #lookUp(question: Question, signal: AbortSignal): Promise<unknown> {
-    const { directory, discovery, limits, kept, input } = this.#environment;
+    const { scriptTools, lookups, limits, kept, input } = this.#environment;
     switch (question.about) {
       case "name":
-        await directory.waitFor(question.path, signal);
+        await scriptTools.waitFor(question.path, signal);
         return {
-          isTool: !!directory.catalog.find(question.path) || this.isSearchAlias(question.path),
-          isGroup: directory.members(question.path).length > 0,
+          isTool: !!scriptTools.catalog.find(question.path) || this.isSearchAlias(question.path),
+          isGroup: scriptTools.members(question.path).length > 0,
         };
       case "members":
-        return directory.members(question.path);
+        return scriptTools.members(question.path);
       case "allTools":
-        return discovery.allTools(signal);
+        return lookups.allTools(signal);
       case "summary":
-        return discovery.summary(question.name);
+        return lookups.summary(question.name);
       case "input":
         return input;
       case "misuse":

@@ -1,10 +1,10 @@
 // Mistakes that stop a script before its first call. A false refusal is worse than a miss, so each must be certain.
 import { explainMisfit, fitKeys } from "../catalog/arguments.ts";
-import type { Directory } from "../catalog/directory.ts";
+import type { ScriptTools } from "../catalog/script-tools.ts";
 import type { Finding } from "./findings.ts";
 import { Mistake } from "./mistake.ts";
 
-export type KnownTools = Pick<Directory, "catalog" | "mayArrive" | "refusalOf" | "explainUnknown">;
+export type KnownTools = Pick<ScriptTools, "catalog" | "mayArrive" | "refusalOf" | "explainUnknown">;
 
 /** `tools.search` is `searchTools` unless a tool has that name. */
 export const SEARCH_ALIAS = "search";

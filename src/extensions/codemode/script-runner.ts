@@ -4,8 +4,8 @@
 import type { ExtensionApi, OnUpdate, SessionView, ToolContext, ToolResult } from "../../api/extension.ts";
 import type { Settings } from "../../base/settings.ts";
 import { messageOf, plural } from "../../base/text.ts";
-import { Directory } from "../../catalog/directory.ts";
-import { Discovery } from "../../catalog/discovery.ts";
+import { Lookups } from "../../catalog/lookups.ts";
+import { ScriptTools } from "../../catalog/script-tools.ts";
 import { type Environment, failedRun, type RunResult, runScript } from "../../sandbox/run.ts";
 import { readSource, type ScriptSource } from "../../script/source.ts";
 import { CatalogCache } from "./calls/catalog-cache.ts";
@@ -138,7 +138,7 @@ export class ScriptRunner {
     const { limits, searchGraceMs, refusesLongQueries } = settings;
     const { knowledge = {}, canUndo, input, onOutput } = this.#options;
     const current = () => this.#catalogs.of(context?.tools ?? []);
-    const directory = new Directory(
+    const scriptTools = new ScriptTools(
       {
         catalog: current(),
         pending: context ? this.#api.getPendingNamespaces() : [],
@@ -149,7 +149,7 @@ export class ScriptRunner {
       limits,
     );
     const calls = new ToolCalls({
-      directory,
+      scriptTools,
       settings,
       limits,
       script,
@@ -167,8 +167,8 @@ export class ScriptRunner {
       const run = await runScript(source, {
         limits,
         signal,
-        directory,
-        discovery: new Discovery(directory, {
+        scriptTools,
+        lookups: new Lookups(scriptTools, {
           limits,
           searchGraceMs,
           refusesLongQueries,
@@ -192,7 +192,7 @@ export class ScriptRunner {
         },
       });
       for (const [name, unsent] of run.unsent) {
-        const tool = directory.catalog.find(name);
+        const tool = scriptTools.catalog.find(name);
         log.count({ name: tool?.name ?? name, hasEffects: !!tool && hasEffects(tool) }, "unstarted", unsent);
       }
       if (run.exitCode) run.failure ??= { kind: "script", message: `The script exited with code ${run.exitCode}.` };

@@ -8,7 +8,7 @@ import type { Settings } from "../../../base/settings.ts";
 import { clipMiddle, messageOf } from "../../../base/text.ts";
 import { fitArguments } from "../../../catalog/arguments.ts";
 import { signatureOf } from "../../../catalog/declarations.ts";
-import type { Directory } from "../../../catalog/directory.ts";
+import type { ScriptTools } from "../../../catalog/script-tools.ts";
 import { forScript } from "../../../sandbox/mcp-results.ts";
 import { ReplyKind } from "../../../vm/protocol.ts";
 import { errorReply, type Reply, replyWith } from "../../../vm/reply.ts";
@@ -25,7 +25,7 @@ const CANCEL_GRACE_MS = 50;
 const FAILURE_CHARS = 500;
 
 export interface ToolCallsOptions extends SenderOptions {
-  directory: Directory;
+  scriptTools: ScriptTools;
   settings: Settings;
   log: CallLog;
   shapes: SeenShapes;
@@ -58,12 +58,12 @@ export class ToolCalls {
   }
 
   async call(name: string, given: unknown, signal: AbortSignal): Promise<Reply> {
-    const { directory, log, journal, settings } = this.#options;
-    let tool = directory.catalog.find(name);
+    const { scriptTools, log, journal, settings } = this.#options;
+    let tool = scriptTools.catalog.find(name);
     let call: CallRecord | undefined;
     let args: JsonObject;
     try {
-      tool ??= await directory.resolve(name, signal);
+      tool ??= await scriptTools.resolve(name, signal);
       args = fitArguments(tool, given);
       signal.throwIfAborted();
       const preview = previewOf(args);
@@ -147,12 +147,12 @@ export class ToolCalls {
   }
 
   #request(tool: ToolSpec, args: JsonObject, signal: AbortSignal): ToolCall {
-    const { execute, settings, script, directory } = this.#options;
+    const { execute, settings, script, scriptTools } = this.#options;
     const sender = (name: string) => async (sent: JsonObject) => {
       signal.throwIfAborted();
       return execute(name, sent, { signal });
     };
-    const otherTool = (name: string) => (directory.catalog.find(name)?.name === name ? sender(name) : undefined);
+    const otherTool = (name: string) => (scriptTools.catalog.find(name)?.name === name ? sender(name) : undefined);
     return { tool, args, limits: settings.limits, signal, script, otherTool, execute: sender(tool.name) };
   }
 

@@ -7,7 +7,7 @@ import { Catalog } from "./catalog.ts";
 import type { ToolGroup } from "./groups.ts";
 import { localName, namespaceSpellings } from "./names.ts";
 
-export interface DirectorySource {
+export interface ScriptToolsSource {
   catalog: Catalog;
   pending?: readonly PendingNamespace[];
   /** The tools as they are now. Asked only when a pending namespace has connected. */
@@ -23,15 +23,15 @@ interface Connection extends PendingNamespace {
   state: "pending" | "ready" | { failure: string };
 }
 
-export class Directory {
+export class ScriptTools {
   catalog: Catalog;
-  readonly refusalOf: DirectorySource["refusalOf"];
+  readonly refusalOf: ScriptToolsSource["refusalOf"];
   readonly #connections: Connection[];
-  readonly #latest: DirectorySource["latest"];
-  readonly #explainAbsent: DirectorySource["explainAbsent"];
+  readonly #latest: ScriptToolsSource["latest"];
+  readonly #explainAbsent: ScriptToolsSource["explainAbsent"];
   readonly #limits: Pick<Limits, "pendingWaitMs">;
 
-  constructor(source: DirectorySource, limits: Pick<Limits, "pendingWaitMs">) {
+  constructor(source: ScriptToolsSource, limits: Pick<Limits, "pendingWaitMs">) {
     const { catalog, pending = [], latest, refusalOf, explainAbsent } = source;
     this.#explainAbsent = explainAbsent;
     this.catalog = catalog;

@@ -15,11 +15,11 @@ import {
   summaryOf,
   withTypes,
 } from "./declarations.ts";
-import type { Directory } from "./directory.ts";
 import type { ToolGroup } from "./groups.ts";
 import { BUILTIN, localName } from "./names.ts";
 import { nameRepeatedTypes } from "./repeated-types.ts";
 import { clipWords, commentText } from "./schema-type.ts";
+import type { ScriptTools } from "./script-tools.ts";
 
 const API_HITS = 6;
 const API_DETAILED_HITS = 2;
@@ -33,7 +33,7 @@ const MAX_NOTES = 20;
 /** Lookups run on the host's thread, so a long list of them lets its event loop in between. */
 const LOOKUPS_PER_TURN = 8;
 
-export interface DiscoveryOptions {
+export interface LookupOptions {
   limits: Limits;
   /** The type of the results that a tool has given. */
   seenShape?(tool: ToolSpec): string | undefined;
@@ -52,27 +52,27 @@ export interface ToolEntry {
 
 const comment = (text: string): string => `/* ${commentText(text)} */`;
 
-export class Discovery {
+export class Lookups {
   /** What the model should know about the lookups, whether or not the script prints their results. */
   readonly notes = new Set<string>();
-  readonly #directory: Directory;
-  readonly #options: DiscoveryOptions;
+  readonly #scriptTools: ScriptTools;
+  readonly #options: LookupOptions;
   #typeNames = new Set<string>();
 
-  constructor(directory: Directory, options: DiscoveryOptions) {
-    this.#directory = directory;
+  constructor(scriptTools: ScriptTools, options: LookupOptions) {
+    this.#scriptTools = scriptTools;
     this.#options = options;
   }
 
   async allTools(signal: AbortSignal): Promise<ToolEntry[]> {
-    await this.#directory.waitForSearch("", this.#options.searchGraceMs ?? 0, signal);
+    await this.#scriptTools.waitForSearch("", this.#options.searchGraceMs ?? 0, signal);
     this.#noteUnavailable();
-    return this.#directory.catalog.tools.map((tool) => this.#entry(tool));
+    return this.#scriptTools.catalog.tools.map((tool) => this.#entry(tool));
   }
 
   /** The fields that a printed entry has in place of its whole description. */
   summary(name: string): { description?: string; namespace?: undefined; args?: string } {
-    const tool = this.#directory.catalog.find(name);
+    const tool = this.#scriptTools.catalog.find(name);
     if (!tool) return {};
     return { description: summaryOf(tool.description), args: clip(argumentsType(tool), HIT_ARGUMENT_CHARS) };
   }
@@ -89,28 +89,28 @@ export class Discovery {
     if (typeof wanted !== "string") throw new TypeError("describeTool takes a tool's name");
     const tools = await this.#named(wanted, signal);
     if (tools.length > 0) return withTypes(declare(tools.map((tool) => fullMember(tool, this.#naming(tool)))));
-    this.#directory.throwIfUnavailable(wanted);
-    this.#note(this.#directory.explainUnknown(wanted));
+    this.#scriptTools.throwIfUnavailable(wanted);
+    this.#note(this.#scriptTools.explainUnknown(wanted));
     return undefined;
   }
 
   async describeNamespace([name]: unknown[], signal: AbortSignal): Promise<object | undefined> {
     if (typeof name !== "string") throw new TypeError("describeNamespace takes a namespace's name");
-    const group = await this.#directory.group(name, signal);
+    const group = await this.#scriptTools.group(name, signal);
     if (!group) return void this.#note(this.#noNamespace(name));
     const { name: realName, description, instructions } = group.namespace;
     return {
       name: realName,
       description,
       instructions,
-      tools: group.tools.map((tool) => this.#directory.catalog.nameOf(tool)),
+      tools: group.tools.map((tool) => this.#scriptTools.catalog.nameOf(tool)),
     };
   }
 
   async api(requests: unknown[], signal: AbortSignal): Promise<string> {
     if (requests.length === 0) {
-      await this.#directory.waitForAll(signal);
-      return comment([this.#namespaces(), ...this.#directory.unavailable.map(oneLine)].join("\n"));
+      await this.#scriptTools.waitForAll(signal);
+      return comment([this.#namespaces(), ...this.#scriptTools.unavailable.map(oneLine)].join("\n"));
     }
     const { limits } = this.#options;
     const all = requests.flat();
@@ -129,7 +129,7 @@ export class Discovery {
 
   async #lookUp(request: unknown, signal: AbortSignal): Promise<string> {
     if (typeof request === "string") {
-      const group = await this.#directory.group(request, signal);
+      const group = await this.#scriptTools.group(request, signal);
       const tools = await this.#named(request, signal, !group);
       const parts = [
         group && this.#listing(group),
@@ -143,7 +143,7 @@ export class Discovery {
       throw new TypeError("api takes names of namespaces or tools, or { query, namespace?, limit? }");
     }
     if (request.query === undefined) {
-      const group = await this.#directory.group(String(request.namespace), signal);
+      const group = await this.#scriptTools.group(String(request.namespace), signal);
       return group ? this.#listing(group) : comment(this.#noNamespace(String(request.namespace)));
     }
     const hits = await this.#search(request, API_HITS, signal);
@@ -169,15 +169,15 @@ export class Discovery {
     if (!(limit >= 1)) throw new RangeError("A search's limit must be a number of at least 1");
 
     const words = query.slice(0, limits.queryChars);
-    const group = namespace == null ? undefined : await this.#directory.group(String(namespace), signal);
+    const group = namespace == null ? undefined : await this.#scriptTools.group(String(namespace), signal);
     if (namespace == null) {
-      await this.#directory.waitForSearch(words, searchGraceMs, signal);
+      await this.#scriptTools.waitForSearch(words, searchGraceMs, signal);
       this.#noteUnavailable();
     } else if (!group) {
       this.#note(this.#noNamespace(String(namespace)));
       return [];
     }
-    const hits = await this.#directory.catalog.search(words, group);
+    const hits = await this.#scriptTools.catalog.search(words, group);
     if (Math.min(limit, hits.length) > limits.maxSearchResults) {
       this.#note(`A search stopped at ${theLimit(limits, "maxSearchResults", "results")}. ALL_TOOLS has every tool.`);
     }
@@ -187,8 +187,8 @@ export class Discovery {
   /** A lookup, unlike a call, may leave out the server. */
   async #named(name: string, signal: AbortSignal, anyServer = true): Promise<ToolSpec[]> {
     const bare = name.replace(/^tools\./, "");
-    await this.#directory.waitFor(bare, signal);
-    const { catalog } = this.#directory;
+    await this.#scriptTools.waitFor(bare, signal);
+    const { catalog } = this.#scriptTools;
     const tool = catalog.find(bare);
     return tool ? [tool] : anyServer ? catalog.withLocalName(bare).slice(0, MAX_NAMESAKES) : [];
   }
@@ -214,16 +214,16 @@ export class Discovery {
   }
 
   #naming(tool: ToolSpec): Naming {
-    return { name: this.#directory.catalog.nameOf(tool), seen: this.#options.seenShape?.(tool) };
+    return { name: this.#scriptTools.catalog.nameOf(tool), seen: this.#options.seenShape?.(tool) };
   }
 
   #entry(tool: ToolSpec): ToolEntry {
-    const name = this.#directory.catalog.nameOf(tool);
+    const name = this.#scriptTools.catalog.nameOf(tool);
     return { name, description: tool.description ?? "", namespace: tool.namespace?.name ?? BUILTIN };
   }
 
   #namespaces(): string {
-    const names = this.#directory.catalog.groups.map(({ namespace }) => namespace.name);
+    const names = this.#scriptTools.catalog.groups.map(({ namespace }) => namespace.name);
     return names.length > 0 ? `Namespaces: ${listSome(names, 100)}.` : "There are no tools.";
   }
 
@@ -240,6 +240,6 @@ export class Discovery {
   }
 
   #noteUnavailable(): void {
-    for (const reason of this.#directory.unavailable) this.#note(`Not searched: ${clip(oneLine(reason), 300)}`);
+    for (const reason of this.#scriptTools.unavailable) this.#note(`Not searched: ${clip(oneLine(reason), 300)}`);
   }
 }
