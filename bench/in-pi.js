@@ -1,9 +1,9 @@
 // Ours beside Pi's built-in, each in a real Pi session of this process.
 import { openPi, textIn } from "../fixtures/pi.js";
 import { ROOT } from "../fixtures/scratch.js";
-import { tool } from "../fixtures/tools.js";
+import { echo, tool } from "../fixtures/tools.js";
 import { checked, race, table, timed, times } from "./measure.js";
-import { catalog, PAGE_NOTICE, textFile, WORKLOADS } from "./workloads.js";
+import { ACTIONS, catalog, overwrites, PAGE_NOTICE, textFile, WORDS, WORKLOADS } from "./workloads.js";
 
 async function sideBySide(options, measure, rounds) {
   const sides = [ROOT, "builtin"];
@@ -33,6 +33,55 @@ export async function features() {
       ...(await sideBySide(options, (pi) => timed(pi.offer))),
     );
   }
+}
+
+/** Ours declares the tools with the prompt. The built-in needs a script that looks for them, and a turn of the model. */
+export async function briefing() {
+  const row = table("Find the tools for a prompt", "Ours, ms", "Built-in, ms", "Speed-up");
+  for (const size of [200, 2000]) {
+    let asked = 0;
+    async function measure(pi, isBuiltin) {
+      // A briefing does not repeat itself, so each prompt asks for another tool.
+      const [action, word] = [ACTIONS[asked % ACTIONS.length], WORDS[asked++ % WORDS.length]];
+      const prompt = `Please ${action} the ${word} with id 7`;
+      const script = `return describeTool((await searchTools("${prompt}"))[0].name)`;
+      if (isBuiltin) return timed(async () => checked(await pi.run(script), word));
+      const known = pi.session.messages.length;
+      const ms = await timed(() => pi.session.prompt(prompt));
+      checked({ text: JSON.stringify(pi.session.messages.slice(known)) }, `${action}_${word}`);
+      return ms;
+    }
+    row(`Among ${size.toLocaleString("en")}`, ...(await sideBySide(() => ({ tools: catalog(size) }), measure, 5)));
+  }
+}
+
+export async function undo() {
+  const row = table("`/codemode undo`", "ms", "The script, ms");
+  for (const files of [5, 50]) {
+    const { options, script, expected } = overwrites(files);
+    const pi = await openPi(options());
+    async function takeBack() {
+      const ms = await timed(() => pi.session.prompt("/codemode undo"));
+      checked({ text: pi.session.messages.at(-1).content }, `${files} files`);
+      return ms;
+    }
+    const [written, undone] = await race([async () => checked(await pi.run(script), expected).ms, takeBack]);
+    row(`${files} files`, undone, written);
+    await pi.close();
+  }
+}
+
+export async function laterSession() {
+  const [ours, builtin] = await race(
+    [ROOT, "builtin"].map((codemode) => async () => {
+      const pi = await openPi({ codemode, tools: [echo()] });
+      const { ms } = checked(await pi.run("return (await tools.echo({ n: 7 })).n"), "7");
+      await pi.close();
+      return ms;
+    }),
+  );
+  const row = table("A new session for each script", "Ours, ms", "Built-in, ms", "Speed-up");
+  row("One call", ours, builtin, times(builtin / ours));
 }
 
 /** What our paging adds to the least that Pi's `read` needs for a whole file. */

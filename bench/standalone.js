@@ -29,19 +29,42 @@ export async function run() {
   }
 }
 
-async function connect(server) {
+async function connect(server, state = process.env.XDG_STATE_HOME) {
   const client = new Client({ name: "bench", version: "1" });
-  await client.connect(new StdioClientTransport({ ...server, stderr: "ignore" }));
+  await client.connect(new StdioClientTransport({ ...server, env: { XDG_STATE_HOME: state }, stderr: "ignore" }));
   return client;
 }
 
-export async function serve() {
+function gateway() {
   const config = JSON.stringify({ mcpServers: { all: servers.everything() }, allow: ["*"] });
   const args = [BIN, "serve", "--config", join(scratch({ "config.json": config }), "config.json")];
-  const [front, direct] = await Promise.all([
-    connect({ command: process.execPath, args }),
-    connect(servers.everything()),
-  ]);
+  return { command: process.execPath, args };
+}
+
+/** From the start of the process until a client has a tool's declaration. */
+export async function lazyServe() {
+  const front = gateway();
+  const starter = (server, stateOf, ask) => async () => {
+    let client;
+    const ms = await timed(async () => {
+      client = await connect(server, stateOf());
+      checked({ text: JSON.stringify([await client.listTools(), await ask?.(client)]) }, "Echoes back");
+    });
+    await client.close();
+    return ms;
+  };
+  const lookUp = (client) => client.callTool({ name: "codemode", arguments: { code: 'return api("all")' } });
+  const kept = scratch();
+  const figures = await race(
+    [starter(front, () => kept, lookUp), starter(front, scratch, lookUp), starter(servers.everything(), scratch)],
+    { rounds: 5, warmUps: 1 },
+  );
+  const row = table("Starting `codemode serve`", "With a kept catalog, ms", "With none, ms", "The server alone, ms");
+  row("Until the first declaration", ...figures);
+}
+
+export async function serve() {
+  const [front, direct] = await Promise.all([connect(gateway()), connect(servers.everything())]);
   const call = (client, name, args) => () =>
     timed(async () => checked({ text: textIn(await client.callTool({ name, arguments: args })) }, "Echo: x"));
   const row = table("`codemode serve`", "A script, ms", "A direct call, ms", "Ratio");

@@ -2,8 +2,8 @@
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { DATA, echo, range, serverTool, tool } from "../fixtures/tools.js";
 
-const WORDS = "parcel ledger route sensor recipe patient lesson flight contract photo budget shift".split(" ");
-const ACTIONS = "fetch cancel approve compare schedule import restore audit".split(" ");
+export const WORDS = "parcel ledger route sensor recipe patient lesson flight contract photo budget shift".split(" ");
+export const ACTIONS = "fetch cancel approve compare schedule import restore audit".split(" ");
 
 export const catalog = (size, more) =>
   range(size, (index) => {
@@ -117,6 +117,63 @@ function resume(calls) {
   };
 }
 
+function rawBlock(lines) {
+  const content = range(lines, (line) => `echo "\${1:-${line}} has \`grep -cE '\\w+\\.' notes.md\` sentences"\n`).join(
+    "",
+  );
+  return {
+    name: `Write a raw block of ${lines.toLocaleString("en")} lines`,
+    script: `return tools.write({ path: "a.sh", content: <<'END' })\n${content}END`,
+    builtin: `return tools.write({ path: "a.sh", content: ${JSON.stringify(content)} })`,
+    expected: "a.sh",
+  };
+}
+
+const listing = (rows) => ({
+  name: `Get all ${rows.toLocaleString("en")} rows of a grep`,
+  options: () => ({ files: Object.fromEntries(range(rows / 100, (file) => [`f${file}.txt`, textFile(5000)])) }),
+  script: `return "got " + (await tools.grep({ pattern: "quick" })).split("\\n").length`,
+  // The built-in's grep stops at 50 KB, so its script must use the shell.
+  builtin: `return "got " + (await tools.bash({ command: "grep -rn quick ." })).output.trim().split("\\n").length`,
+  expected: `got ${rows}`,
+  rounds: 5,
+});
+
+const keeping = (size) => ({
+  name: `Keep ${size.toLocaleString("en")} records and load them`,
+  options: transfer(size).options,
+  script: `keep("orders", await tools.orders({})); return "got " + load("orders").orders.length`,
+  // They are too large for the built-in's store, so its script must use a file.
+  builtin: `await tools.write({ path: "orders.json", content: JSON.stringify(await tools.orders({})) });
+    return "got " + JSON.parse((await tools.bash({ command: "cat orders.json" })).output).orders.length`,
+  expected: `got ${size}`,
+  rounds: 5,
+});
+
+const recorded = (calls) => ({
+  name: `Make ${calls.toLocaleString("en")} calls with effects, each recorded on disk`,
+  options: () => ({ tools: [tool("create")] }),
+  script: `for (let id = 0; id < ${calls}; id++) await tools.create({ id }); return "made"`,
+  expected: "made",
+  rounds: 5,
+});
+
+export const overwrites = (files) => ({
+  name: `Overwrite ${files} files, with copies for undo`,
+  options: () => ({ files: Object.fromEntries(range(files, (file) => [`f${file}.txt`, textFile(10_000)])) }),
+  script: `const content = String(Math.random()).repeat(500);
+    for (let n = 0; n < ${files}; n++) await tools.write({ path: "f" + n + ".txt", content }); return "written"`,
+  expected: "written",
+  rounds: 5,
+});
+
+const loop = (name, step) => (steps) => ({
+  name: `${name}, ${steps.toLocaleString("en")} times`,
+  script: `for (let n = 0; n < ${steps}; n++) ${step}; return "done"`,
+  expected: "done",
+  rounds: 5,
+});
+
 export const WORKLOADS = [
   [wholeFile, 100_000, 10_000_000],
   [checks, 20, 2000],
@@ -127,4 +184,11 @@ export const WORKLOADS = [
   [transfer, 3000, 30_000],
   [sorting, 3000, 30_000],
   [resume, 30, 300],
+  [recorded, 30, 300],
+  [rawBlock, 20, 2000],
+  [listing, 500, 10_000],
+  [keeping, 3000, 10_000],
+  [overwrites, 5, 50],
+  [loop("Load and store", 'store("n", (load("n") ?? 0) + 1)'), 10_000],
+  [loop("Race two promises", "await Promise.race([Promise.resolve(1), Promise.resolve(2)])"), 10_000],
 ].flatMap(([make, ...sizes]) => sizes.map(make));

@@ -1,6 +1,5 @@
 // Every command and option, once. The help and the checks of a command line are made from these two tables.
 import type { parseArgs } from "node:util";
-import type { WorkerPool } from "../vm/pool.ts";
 
 export const OPTIONS = {
   config: {
@@ -46,7 +45,7 @@ export interface Command {
   /** What is wrong with a command line that has the right words. */
   problem?(invocation: Invocation): string | undefined;
   /** Each command loads only its own code, and gives the exit code. */
-  load(): Promise<{ default(invocation: Invocation, pool: WorkerPool): number | Promise<number> }>;
+  load(): Promise<{ default(invocation: Invocation): number | Promise<number> }>;
 }
 
 export const COMMANDS: Record<string, Command> = {

@@ -16,7 +16,7 @@ async function main(): Promise<number> {
   }
   // The worker starts on its own thread while this one loads the rest.
   if (command.runsScripts) pool.warm(DEFAULT_LIMITS.heapBytes);
-  return (await command.load()).default(invocation, pool);
+  return (await command.load()).default(invocation);
 }
 
 const exitCode = await main().catch((error) => {

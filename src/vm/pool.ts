@@ -9,7 +9,7 @@ const MAX_KEPT_GROWTH_BYTES = 64 * 2 ** 20;
 /** After this long without a script, the pool shrinks to one small worker. */
 const IDLE_MS = 5000;
 
-export class WorkerPool {
+class WorkerPool {
   /** The one that was used last is last. */
   #idle: SandboxWorker[] = [];
   #busy = 0;

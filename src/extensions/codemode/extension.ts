@@ -13,7 +13,7 @@ import type {
 import type { Namespace, ToolSpec } from "../../api/tool.ts";
 import { type HostDefaults, readSettings, type Settings } from "../../base/settings.ts";
 import { identifierOf } from "../../catalog/names.ts";
-import { pool, type WorkerPool } from "../../vm/pool.ts";
+import { pool } from "../../vm/pool.ts";
 import { hasEffects } from "./calls/knowledge.ts";
 import type { Briefings } from "./prompt/briefing.ts";
 import { BRIEFING, describeCodemode, promptSection, scriptCallNote, TOOL_NAME } from "./prompt/texts.ts";
@@ -22,8 +22,6 @@ import type { RunnerOptions, ScriptRunner } from "./script-runner.ts";
 
 export interface CodemodeOptions extends RunnerOptions {
   defaults?: HostDefaults;
-  /** Workers to share with other sessions. Whoever passes them closes them. */
-  pool?: WorkerPool;
   /** Namespaces that the host lists in a section of its own. */
   isListedElsewhere?(namespace: Namespace): boolean;
 }
