@@ -7,6 +7,7 @@ export { DEFAULT_LIMITS, type Limits } from "./base/limits.ts";
 export {
   type ApprovalRequest,
   type Approver,
+  type AskedCall,
   type Decision,
   describeCalls,
   describeRequest,
@@ -20,7 +21,7 @@ export type { ServerConfig } from "./core/mcp/server-config.ts";
 export { McpServers } from "./core/mcp/servers.ts";
 export type { NestedCalls } from "./core/nested-tool-calls.ts";
 export type { ToolCallEvent, ToolResultEvent } from "./core/pipeline.ts";
-export type { HostTool } from "./core/registry.ts";
+export type { HostContext, HostTool } from "./core/registry.ts";
 export { openSessionFile, type SessionFile } from "./core/session-file.ts";
 export { SessionLog } from "./core/session-log.ts";
 export type { CodemodeDetails } from "./extensions/codemode/details.ts";

@@ -5,6 +5,7 @@ import { clipMiddle, count } from "../base/text.ts";
 
 /** Long strings share this among the calls of a question. */
 const SHOWN_STRING_CHARS = { all: 8000, most: 2000, least: 250 };
+const STRINGS_IN_A_LINE = 10;
 
 /** How far a yes reaches. All but `once` cover later calls of the same tool. */
 export type Grant = "once" | "script" | "session" | "always";
@@ -31,15 +32,15 @@ export type Approver = (request: ApprovalRequest) => Promise<Decision>;
 
 type Shown = Pick<AskedCall, "tool" | "args">;
 
-/** A line for each call with the real tool and arguments, for the person who decides. A long string is cut in the open. */
+/** A line for each call with the real tool and arguments, for the person who decides. What is long is cut in the open. */
 export function describeCalls(calls: readonly Shown[]): string {
   const { all, most, least } = SHOWN_STRING_CHARS;
   const chars = Math.max(least, Math.min(most, Math.floor(all / calls.length)));
-  const shorten = (_key: string, value: unknown) =>
-    typeof value === "string" && value.length > chars
-      ? `${clipMiddle(value, chars)} [${count(value.length)} characters in all]`
-      : value;
-  return calls.map(({ tool, args }) => escaped(`${tool} ${JSON.stringify(args, shorten)}`)).join("\n");
+  const cut = (text: string, most: number) =>
+    text.length > most ? `${clipMiddle(text, most)} [${count(text.length)} characters in all]` : text;
+  const shorten = (_key: string, value: unknown) => (typeof value === "string" ? cut(value, chars) : value);
+  const line = ({ tool, args }: Shown) => `${tool} ${cut(JSON.stringify(args, shorten), STRINGS_IN_A_LINE * chars)}`;
+  return calls.map((call) => escaped(line(call))).join("\n");
 }
 
 export const describeRequest = (request: Shown): string => describeCalls([request]);

@@ -1,11 +1,11 @@
 // A client approves `codemode` as a whole, so each call inside a script is judged here.
 // Each script has one question open at a time, and no script waits for another's.
-import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { clip, messageOf, oneLine } from "../base/text.ts";
 import type { Approver, AskedCall, Decision, Grant } from "./approval-request.ts";
 import { Grants } from "./grants.ts";
+import { until } from "./mcp/exchange.ts";
 import type { ToolCallEvent } from "./pipeline.ts";
 import type { HostTool } from "./registry.ts";
 
@@ -76,9 +76,7 @@ export class Approvals {
       script.waiting.delete(call);
     });
     // A call that is cancelled ends at once, whatever the approver does, so that its script knows that it never ran.
-    const cancelled = Promise.withResolvers<void>();
-    using _ = addAbortListener(signal, () => cancelled.reject(signal.reason));
-    await Promise.race([judged, cancelled.promise]);
+    await until(signal, judged);
     return call.verdict?.refusal;
   }
 

@@ -2,9 +2,13 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { range } from "../../fixtures/tools.js";
 import { branchOf } from "../../src/api/extension.ts";
+import { Conversation } from "../../src/cli/serve/conversation.ts";
 import { describeTool, instructionsFor } from "../../src/cli/serve/directory.ts";
+import { callTool } from "../../src/cli/serve/tool-call.ts";
+import { describeCalls } from "../../src/core/approval-request.ts";
 import { LinearSession } from "../../src/core/linear-session.ts";
 import { SessionStore } from "../../src/extensions/codemode/store/session-store.ts";
+import { core } from "../support/hosts.js";
 
 test("the description and the instructions fit 2,000 characters, and name or count every server", () => {
   const shape = fc.record({
@@ -35,7 +39,7 @@ test("the description names each server's tools in turn, as far as they fit", ()
     { name: "mcp__small", description: "Pays.", tools: ["pay", "refund"] },
   ];
   expect(describeTool("Runs.", entries, [])).toMatch(
-    /mcp__big \[tool_0, .* and \d+ more\]\nmcp__small: Pays\. \[pay, refund\]/,
+    /mcp__big \[tool_0, .*, \+\d+\]\nmcp__small: Pays\. \[pay, refund\]/,
   );
 });
 
@@ -61,4 +65,20 @@ test("a linear session gives the store of all its writes, and holds each key onc
       expect([entries.length <= 1001, new Set(held).size]).toEqual([true, held.length]);
     }),
   );
+});
+
+test("a script is ended before its client's own timeout, and the model is told why", async () => {
+  const { host } = await core();
+  const peer = { era: "legacy", rounds: Infinity, shows: {}, timeoutMs: 500 };
+  const work = (conversation) => callTool(host, conversation, "codemode", { code: "await sleep(60000)" });
+  const { result, notes } = await new Conversation(peer, { mcpReq: {} }, work).finished;
+  expect([result.details.failure.kind, notes]).toEqual(["aborted", [expect.stringContaining("waits only 0.5 s")]]);
+});
+
+test("a question shows long arguments cut, with their size", () => {
+  const shown = (args) => describeCalls([{ tool: "save", args }]);
+  expect(shown({ text: "x".repeat(50_000), path: "a\u202e" })).toMatch(
+    /\[50,000 characters in all\]","path":"a\\u202e"}$/,
+  );
+  expect(shown({ rows: range(100_000, () => 1) })).toMatch(/^save .{19000,20000} \[200,010 characters in all\]$/);
 });

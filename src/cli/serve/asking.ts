@@ -2,7 +2,7 @@
 import type { ElicitRequestFormParams, ElicitRequestParams } from "@modelcontextprotocol/server";
 import { type Approver, describeCalls, type Grant, theseTools } from "../../core/approval-request.ts";
 import type { Asker } from "../../core/mcp/questions.ts";
-import type { Exchange } from "./exchange.ts";
+import type { Conversation } from "./conversation.ts";
 
 function choiceField(choices: Grant[], tools: string): ElicitRequestFormParams["requestedSchema"]["properties"] {
   const titles: Record<Grant, string> = {
@@ -15,11 +15,11 @@ function choiceField(choices: Grant[], tools: string): ElicitRequestFormParams["
   return { allow: { type: "string", title: "Allow", enum: choices, enumNames, default: "once" } };
 }
 
-export function approverOf(exchange: Exchange): Approver | undefined {
-  const { shows, declinesFields } = exchange.peer;
+export function approverOf(conversation: Conversation): Approver | undefined {
+  const { shows, declinesFields } = conversation.peer;
   if (!shows.form) return undefined;
   return async ({ id, choices, gather, signal }) => {
-    exchange.throwIfOutOfRounds();
+    conversation.throwIfOutOfRounds();
     const calls = await gather();
     const tools = theseTools(calls);
     // Without a field a yes is all that the person can say, so it has to reach further than one call.
@@ -27,10 +27,10 @@ export function approverOf(exchange: Exchange): Approver | undefined {
     const message = [
       `Allow ${calls.length > 1 ? `these ${calls.length} calls` : "this call"}${plainYes === "script" ? `, and all others of ${tools} in this script` : ""}?`,
       describeCalls(calls),
-      ...(exchange.roundsLeft === 1 ? ["This is the last question that your client takes in this script."] : []),
+      ...(conversation.roundsLeft === 1 ? ["This is the last question that your client takes in this script."] : []),
     ].join("\n");
     const properties = declinesFields ? {} : choiceField(choices, tools);
-    const { action, content } = await exchange.elicit(
+    const { action, content } = await conversation.elicit(
       { message, requestedSchema: { type: "object", properties }, _meta: { approvalId: id } },
       signal,
     );
@@ -39,8 +39,8 @@ export function approverOf(exchange: Exchange): Approver | undefined {
 }
 
 export const askerOf =
-  (exchange: Exchange): Asker =>
+  (conversation: Conversation): Asker =>
   async ({ params, signal }) =>
-    exchange.peer.shows[params.mode ?? "form"]
-      ? exchange.elicit(params as ElicitRequestParams, signal)
+    conversation.peer.shows[params.mode ?? "form"]
+      ? conversation.elicit(params as ElicitRequestParams, signal)
       : { action: "cancel" };

@@ -12,8 +12,8 @@ import type { JsonObject } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
 import type { Host } from "../../core/host.ts";
 import { askerOf } from "./asking.ts";
-import type { Exchange } from "./exchange.ts";
-import { Exchanges } from "./exchanges.ts";
+import type { Conversation } from "./conversation.ts";
+import { Conversations } from "./conversations.ts";
 import type { Gateway, Lists } from "./gateway.ts";
 import { type Era, peerOf } from "./peer.ts";
 import { callTool, type Finished, resultFor, unheardNote } from "./tool-call.ts";
@@ -26,8 +26,8 @@ export class ClientSession {
   readonly #gateway: Gateway;
   readonly #host: Host;
   readonly #isKept: boolean;
-  readonly #calls = new Exchanges<Finished>((finished) => this.#remember(finished));
-  readonly #prompts = new Exchanges<JsonObject>();
+  readonly #calls = new Conversations<Finished>((finished) => this.#remember(finished));
+  readonly #prompts = new Conversations<JsonObject>();
   readonly #unheard: string[] = [];
   /** The lists as the client last got them, or was told to get them. */
   readonly #known: Partial<Lists> = {};
@@ -74,7 +74,7 @@ export class ClientSession {
       this.#calls.serve(
         peerOf(server, era, request),
         request,
-        (exchange) => this.#call(exchange, name, args),
+        (conversation) => this.#call(conversation, name, args),
         (finished) => this.#deliver(finished),
       ),
     );
@@ -82,7 +82,7 @@ export class ClientSession {
       this.#prompts.serve(
         peerOf(server, era, request),
         request,
-        (exchange) => this.#getPrompt(exchange, name, args),
+        (conversation) => this.#getPrompt(conversation, name, args),
         (prompt) => {
           if (!prompt) throw new Error(TOO_LATE);
           return prompt as GetPromptResult;
@@ -103,18 +103,18 @@ export class ClientSession {
     return list;
   }
 
-  async #call(exchange: Exchange, name: string, args: JsonObject): Promise<Finished> {
+  async #call(conversation: Conversation, name: string, args: JsonObject): Promise<Finished> {
     // A script that was left behind must have ended before this one can have its store or resume it.
-    if (this.#isKept && !this.#calls.isIdle) await this.#calls.moveOn(exchange.signal);
+    if (this.#isKept && !this.#calls.isIdle) await this.#calls.moveOn(conversation.signal);
     if (!this.#host.getActiveTools().includes(name)) await this.#gateway.started();
-    return callTool(this.#host, exchange, name, args);
+    return callTool(this.#host, conversation, name, args);
   }
 
-  async #getPrompt(exchange: Exchange, name: string, args: JsonObject): Promise<JsonObject> {
+  async #getPrompt(conversation: Conversation, name: string, args: JsonObject): Promise<JsonObject> {
     await this.#gateway.started();
     if (!(await this.#gateway.lists()).prompts.some((prompt) => prompt.name === name))
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt ${name}`);
-    return this.#gateway.servers.getPrompt(name, args, { signal: exchange.signal, ask: askerOf(exchange) });
+    return this.#gateway.servers.getPrompt(name, args, { signal: conversation.signal, ask: askerOf(conversation) });
   }
 
   #remember(finished: Finished): void {

@@ -24,7 +24,8 @@ interface Line {
 }
 
 function textOf({ server: { name, state, tools }, note, namedTools }: Line): string {
-  const named = namedTools > 0 ? ` [${listSome(tools, namedTools)}]` : "";
+  const rest = namedTools < tools.length ? `, +${tools.length - namedTools}` : "";
+  const named = namedTools > 0 ? ` [${tools.slice(0, namedTools).join(", ")}${rest}]` : "";
   return `${name}${state ? ` (${state})` : ""}${note && `: ${note}`}${named}`;
 }
 

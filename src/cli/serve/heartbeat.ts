@@ -1,22 +1,22 @@
 // Progress for a client that asked for it. It keeps coming while nothing happens, as silence makes a client give up.
 import type { ToolResult } from "../../api/extension.ts";
 import { progressText } from "../progress.ts";
-import type { Exchange } from "./exchange.ts";
+import type { Conversation } from "./conversation.ts";
 
 const BEAT_MS = 1000;
 
 export class Heartbeat {
-  readonly #exchange: Exchange;
+  readonly #conversation: Conversation;
   readonly #timer = setInterval(() => this.#send(), BEAT_MS);
   #message = "running";
   #count = 0;
 
-  static for(exchange: Exchange): Heartbeat | undefined {
-    return exchange.request?.mcpReq._meta?.progressToken === undefined ? undefined : new Heartbeat(exchange);
+  static for(conversation: Conversation): Heartbeat | undefined {
+    return conversation.request?.mcpReq._meta?.progressToken === undefined ? undefined : new Heartbeat(conversation);
   }
 
-  private constructor(exchange: Exchange) {
-    this.#exchange = exchange;
+  private constructor(conversation: Conversation) {
+    this.#conversation = conversation;
   }
 
   readonly onUpdate = (partial: ToolResult, toolName: string): void => {
@@ -30,7 +30,7 @@ export class Heartbeat {
   }
 
   #send(): void {
-    const mcpReq = this.#exchange.request?.mcpReq;
+    const mcpReq = this.#conversation.request?.mcpReq;
     const progressToken = mcpReq?._meta?.progressToken;
     if (progressToken === undefined) return;
     // The figures of calls that run side by side would not rise steadily, as the protocol asks, so they go in the message.

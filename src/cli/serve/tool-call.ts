@@ -10,7 +10,7 @@ import type { CodemodeDetails } from "../../extensions/codemode/details.ts";
 import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
 import { RESUME_LINE } from "../../extensions/codemode/resume/texts.ts";
 import { approverOf, askerOf } from "./asking.ts";
-import type { Exchange } from "./exchange.ts";
+import type { Conversation } from "./conversation.ts";
 import { Heartbeat } from "./heartbeat.ts";
 
 /** The part of a client's timeout that a call may take. The rest is for its result to arrive. */
@@ -24,23 +24,28 @@ export interface Finished {
   notes: string[];
 }
 
-export async function callTool(host: Host, exchange: Exchange, name: string, args: JsonObject): Promise<Finished> {
-  const { timeoutMs, rounds } = exchange.peer;
+export async function callTool(
+  host: Host,
+  conversation: Conversation,
+  name: string,
+  args: JsonObject,
+): Promise<Finished> {
+  const { timeoutMs, rounds } = conversation.peer;
   const notes: string[] = [];
   const endEarly = (mostMs: number) => {
     notes.push(`This client waits only ${count(mostMs / 1000)} s for a call, so it was ended just before that.`);
-    exchange.stop();
+    conversation.stop();
   };
   const timer = timeoutMs && setTimeout(endEarly, SHARE_OF_TIMEOUT * timeoutMs, timeoutMs);
-  const heartbeat = Heartbeat.for(exchange);
+  const heartbeat = Heartbeat.for(conversation);
   try {
     const result = await host.callTool(name, args, {
-      signal: exchange.signal,
+      signal: conversation.signal,
       onUpdate: heartbeat?.onUpdate,
-      approver: approverOf(exchange),
-      ask: askerOf(exchange),
+      approver: approverOf(conversation),
+      ask: askerOf(conversation),
     });
-    if (exchange.ranOutOfRounds && !result.isError)
+    if (conversation.ranOutOfRounds && !result.isError)
       notes.push(`This client takes ${rounds} questions in one call. The calls that needed another were refused.`);
     return { name, args, result, notes };
   } finally {

@@ -3,6 +3,7 @@
 // and the client sends it again with the answer: a round.
 import { type ElicitRequestParams, inputResponse, type ServerContext } from "@modelcontextprotocol/server";
 import { MAX_TIMER_MS } from "../../base/limits.ts";
+import { until } from "../../core/mcp/exchange.ts";
 import type { Answer } from "../../core/mcp/questions.ts";
 import type { Peer } from "./peer.ts";
 
@@ -14,7 +15,7 @@ interface Pending {
 
 export type Step<Result> = { result: Result } | { questions: ElicitRequestParams[] };
 
-export class Exchange<Result = unknown> {
+export class Conversation<Result = unknown> {
   readonly peer: Peer;
   readonly finished: Promise<Result>;
   /** The request that is open. There is none between rounds. */
@@ -27,7 +28,7 @@ export class Exchange<Result = unknown> {
   #sent: Pending[] = [];
   #onQuestion: (() => void) | undefined;
 
-  constructor(peer: Peer, request: ServerContext, work: (exchange: Exchange<Result>) => Promise<Result>) {
+  constructor(peer: Peer, request: ServerContext, work: (conversation: Conversation<Result>) => Promise<Result>) {
     this.peer = peer;
     this.request = request;
     this.#roundsLeft = peer.rounds;
@@ -62,12 +63,10 @@ export class Exchange<Result = unknown> {
       );
     }
     this.throwIfOutOfRounds();
-    const { promise, resolve, reject } = Promise.withResolvers<Answer>();
-    const withdraw = () => reject(signal.reason);
-    signal.addEventListener("abort", withdraw);
+    const { promise, resolve } = Promise.withResolvers<Answer>();
     this.#queued.push({ params, signal, resolve });
     this.#onQuestion?.();
-    return promise.finally(() => signal.removeEventListener("abort", withdraw));
+    return until(signal, promise);
   }
 
   /** Takes the request's answers, and gives the result or the next questions. Answers go by each question's index. */

@@ -1,11 +1,11 @@
-// A client's work in progress. Owns each exchange until its result is delivered, or the client has given up on it.
+// A client's work in progress. Owns each conversation until its result is delivered, or the client has given up on it.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type InputRequiredResult, inputRequired, type ServerContext } from "@modelcontextprotocol/server";
-import { Exchange } from "./exchange.ts";
+import { Conversation } from "./conversation.ts";
 import type { Peer } from "./peer.ts";
 
-/** How long an exchange is kept for a client that was asked and has not come back. */
+/** How long a conversation is kept for a client that was asked and has not come back. */
 const PARKED_MS = 30 * 60_000;
 /** Each holds a worker, and other scripts must still get one. */
 const MAX_PARKED = 16;
@@ -13,13 +13,13 @@ const MAX_PARKED = 16;
 const ANSWER_GRACE_MS = 1000;
 
 interface Parked<Result> {
-  exchange: Exchange<Result>;
+  conversation: Conversation<Result>;
   since: number;
   expiry: NodeJS.Timeout;
 }
 
-export class Exchanges<Result> {
-  readonly #live = new Set<Exchange<Result>>();
+export class Conversations<Result> {
+  readonly #live = new Set<Conversation<Result>>();
   /** By the ticket that the client sends back with its answer. */
   readonly #parked = new Map<string, Parked<Result>>();
   readonly #ending = new Set<Promise<unknown>>();
@@ -34,33 +34,33 @@ export class Exchanges<Result> {
     return this.#live.size + this.#ending.size === 0;
   }
 
-  /** `reply` gets no result for an answer that comes after its exchange has ended. */
+  /** `reply` gets no result for an answer that comes after its conversation has ended. */
   async serve<Reply>(
     peer: Peer,
     request: ServerContext,
-    work: (exchange: Exchange) => Promise<Result>,
+    work: (conversation: Conversation) => Promise<Result>,
     reply: (result: Result | undefined) => Reply,
   ): Promise<Reply | InputRequiredResult> {
     const ticket = peer.era === "modern" ? request.mcpReq.requestState<string>() : undefined;
-    const exchange = ticket === undefined ? new Exchange<Result>(peer, request, work) : this.#unpark(ticket);
-    if (!exchange) return reply(undefined);
-    this.#live.add(exchange);
+    const conversation = ticket === undefined ? new Conversation<Result>(peer, request, work) : this.#unpark(ticket);
+    if (!conversation) return reply(undefined);
+    this.#live.add(conversation);
     // Over HTTP a result has no way back once its connection has closed.
     const signals = [request.mcpReq.signal, request.http?.req?.signal];
-    const giveUp = () => this.#giveUp(exchange);
+    const giveUp = () => this.#giveUp(conversation);
     for (const signal of signals) signal?.addEventListener("abort", giveUp);
     if (signals.some((signal) => signal?.aborted)) giveUp();
     let isParked = false;
     try {
-      const step = await exchange.next(request);
-      if (!this.#live.has(exchange)) throw new Error("The call was cancelled.");
+      const step = await conversation.next(request);
+      if (!this.#live.has(conversation)) throw new Error("The call was cancelled.");
       if ("result" in step) return reply(step.result);
       isParked = true;
       const questions = step.questions.map((params, index) => [index, { method: "elicitation/create", params }]);
-      return inputRequired({ requestState: this.#park(exchange), inputRequests: Object.fromEntries(questions) });
+      return inputRequired({ requestState: this.#park(conversation), inputRequests: Object.fromEntries(questions) });
     } finally {
       for (const signal of signals) signal?.removeEventListener("abort", giveUp);
-      if (!isParked) this.#live.delete(exchange);
+      if (!isParked) this.#live.delete(conversation);
     }
   }
 
@@ -70,8 +70,8 @@ export class Exchanges<Result> {
    */
   async moveOn(signal: AbortSignal): Promise<void> {
     for (const [ticket, { since }] of [...this.#parked]) {
-      const until = since + ANSWER_GRACE_MS;
-      while (this.#parked.has(ticket) && performance.now() < until) await sleep(20);
+      const due = since + ANSWER_GRACE_MS;
+      while (this.#parked.has(ticket) && performance.now() < due) await sleep(20);
       // The new work is then among what is ending, and must not wait for itself.
       if (signal.aborted) return;
       this.#giveUp(this.#unpark(ticket));
@@ -81,30 +81,30 @@ export class Exchanges<Result> {
 
   async close(): Promise<void> {
     for (const ticket of this.#parked.keys()) this.#unpark(ticket);
-    for (const exchange of this.#live) this.#giveUp(exchange);
+    for (const conversation of this.#live) this.#giveUp(conversation);
     await Promise.all(this.#ending);
   }
 
-  #giveUp(exchange: Exchange<Result> | undefined): void {
-    if (!exchange || !this.#live.delete(exchange)) return;
-    exchange.stop();
-    const ending = exchange.finished.then(this.#onUnheard, () => {}).finally(() => this.#ending.delete(ending));
+  #giveUp(conversation: Conversation<Result> | undefined): void {
+    if (!conversation || !this.#live.delete(conversation)) return;
+    conversation.stop();
+    const ending = conversation.finished.then(this.#onUnheard, () => {}).finally(() => this.#ending.delete(ending));
     this.#ending.add(ending);
   }
 
-  #park(exchange: Exchange<Result>): string {
+  #park(conversation: Conversation<Result>): string {
     const [oldest = ""] = this.#parked.keys();
     if (this.#parked.size >= MAX_PARKED) this.#giveUp(this.#unpark(oldest));
     const ticket = randomUUID();
     const expiry = setTimeout(() => this.#giveUp(this.#unpark(ticket)), PARKED_MS).unref();
-    this.#parked.set(ticket, { exchange, since: performance.now(), expiry });
+    this.#parked.set(ticket, { conversation, since: performance.now(), expiry });
     return ticket;
   }
 
-  #unpark(ticket: string): Exchange<Result> | undefined {
+  #unpark(ticket: string): Conversation<Result> | undefined {
     const parked = this.#parked.get(ticket);
     this.#parked.delete(ticket);
     clearTimeout(parked?.expiry);
-    return parked?.exchange;
+    return parked?.conversation;
   }
 }
