@@ -115,6 +115,7 @@ export default async function run({ operands: [file = "-"], options }: Invocatio
         },
       },
     );
+    await host.close();
     status.stop();
     const lost = session?.lost.reason;
     printResult(lost ? { ...result, entryId: undefined } : result, mode);

@@ -17,6 +17,15 @@ describe("codemode run", () => {
     });
   });
 
+  test("leaves the shapes that it saw for the next run", async () => {
+    const options = {
+      config: { mcpServers: { demo: servers.everything() }, allow: ["*"] },
+      env: { XDG_STATE_HOME: scratch() },
+    };
+    await run(`await tools.demo.echo({ message: "hello" })`, options);
+    expect((await run(`return await api("demo.echo")`, options)).stdout).toContain("prose, not JSON");
+  });
+
   test("exits 1 with the error on stderr, and offers no resume", async () => {
     const { code, stdout, stderr } = await run(`text("so far");\nnull.x`);
     expect([code, stdout]).toEqual([1, "so far\n"]);
