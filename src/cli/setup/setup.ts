@@ -1,5 +1,7 @@
 // `codemode setup`: looks, shows the plan, asks, and then makes the edits again on the files as they are by then.
 import { spawnSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { lock } from "proper-lockfile";
 import { inert } from "../../base/terminal.ts";
@@ -46,6 +48,7 @@ async function carryOut({ client, file }: Target, isAgreed: boolean, edit: () =>
     print("Nothing was changed.");
     return 1;
   }
+  mkdirSync(dirname(file), { recursive: true });
   // Claude Code takes this same lock while it saves its file.
   const release = await lock(file, { realpath: false, retries: { retries: 20, minTimeout: 100, maxTimeout: 500 } });
   try {

@@ -28,7 +28,7 @@ export const codex: Client = {
         ? /TOKEN|SECRET|PASSWORD|KEY/i.test(name)
         : !ALWAYS_PASSED.test(name) && !GATEWAY_VARIABLES.includes(name),
   },
-  fileNames: /\.toml$/,
+  fileNames: /\.toml$/i,
   userFiles: (env) => [join(folderOf(env), "config.toml")],
   lists: () => [{ path: ["mcp_servers"] }],
   entry: ({ command, args, variables }) => ({
