@@ -14,7 +14,7 @@ import { ReplyKind } from "../../../vm/protocol.ts";
 import { errorReply, type Reply, replyWith } from "../../../vm/reply.ts";
 import type { SeenShapes } from "../prompt/seen-shapes.ts";
 import { StaleFileGuard } from "../resume/stale-files.ts";
-import { previewOf, subjectOf } from "./identity.ts";
+import { describeArguments, previewOf } from "./identity.ts";
 import { type Fetched, fetchPlain, hasEffects, type ToolCall } from "./knowledge.ts";
 import type { CallLog } from "./log.ts";
 import type { CallRecord, Ending } from "./record.ts";
@@ -66,8 +66,8 @@ export class ToolCalls {
       tool ??= await scriptTools.resolve(name, signal);
       args = fitArguments(tool, given);
       signal.throwIfAborted();
-      const preview = previewOf(args);
-      call = log.add(tool.name, preview, hasEffects(tool), subjectOf(args, preview));
+      const { preview, subject } = describeArguments(args);
+      call = log.add(tool.name, preview, hasEffects(tool), subject);
       const entry = journal.consult(call, args);
       if (entry?.reply) {
         this.#guard?.noteReused(tool, args, entry);
