@@ -1,6 +1,8 @@
 // How to configure each real client and run one turn in it. `answer` stands for the person, and gets every question.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 
 /** Exchanges lines of JSON with a program until `onMessage` returns true. */
@@ -86,6 +88,11 @@ wire_api = "responses"
 `,
     }),
     add: (name, { command, env }) => ["mcp", "add", name, ...envOptions(env), "--", ...command],
+    // Its command has no option for a variable that is to be passed on.
+    passOn(home, server, name) {
+      const [file, header] = [join(home, ".codex/config.toml"), `[mcp_servers.${server}]`];
+      writeFileSync(file, readFileSync(file, "utf8").replace(header, `${header}\nenv_vars = ["${name}"]`));
+    },
     turn: (options, answer) =>
       talk(
         ["codex", "app-server"],

@@ -55,12 +55,14 @@ for (const [id, driver] of Object.entries(DRIVERS)) {
       HTTP_PROXY: model.url,
       HTTPS_PROXY: model.url,
       NO_PROXY: "127.0.0.1",
+      SHELL_TOKEN: TOKEN,
       ...driver.env(model.url),
     };
     const servers = Object.entries(serversFor(cwd));
     t.diagnostic(run([driver.program, "--version"], { env }).trim());
     for (const [index, server] of servers.entries())
       run([driver.program, ...driver.add(...server, index)], { cwd, env });
+    driver.passOn?.(env.HOME, "everything", "SHELL_TOKEN");
 
     /** Gives what the model was sent, and how often the person was asked. */
     async function turn(calls, choice) {
@@ -97,9 +99,14 @@ for (const [id, driver] of Object.entries(DRIVERS)) {
       const files = written("once");
       t.diagnostic(`${questions} questions, ${files} files: ${results[0]}`);
       if (files === 25) assert.match(results[0], /all 25 written/);
-      else for (let i = 0; i < 25; i++) if (i < files) assert.match(results[0], new RegExp(`once${i}\\b`));
+      else for (let i = 0; i < files; i++) assert.match(results[0], new RegExp(`once${i}\\b`));
       assert.equal(files === 25, /all 25 written/.test(results[0]));
       assert.match(results[1], /Echo: again/);
+    });
+
+    await t.test("a server still gets its variable from the shell", async () => {
+      const { results } = await turn([script("return (await tools.everything.get_env({})).json().SHELL_TOKEN")], "once");
+      assert.ok(results[0].includes(TOKEN), results[0]);
     });
 
     await t.test("undo gives back a client that calls its servers itself", async () => {

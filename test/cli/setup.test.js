@@ -1,10 +1,13 @@
 // `codemode setup`, on each client's files in a home folder of its own.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ROOT, scratch } from "../../fixtures/scratch.js";
 import { readDocument } from "../../src/core/config/document.ts";
-import { codemode } from "../support/command.js";
+import { guardedShop } from "../servers/support/authority.js";
+import { BIN, codemode, environment } from "../support/command.js";
 
 const MOODY = { command: process.execPath, args: [join(ROOT, "fixtures/moody-server.js")] };
 const json = (value) => JSON.stringify(value, null, 2);
@@ -16,6 +19,7 @@ function home(files) {
   const env = { HOME, TOKEN: "from-the-shell", ...Object.fromEntries(unset.map((name) => [name, ""])) };
   const path = (file) => join(HOME, file);
   return {
+    env,
     path,
     text: (file) => fs.readFileSync(path(file), "utf8"),
     value: (file) => readDocument(path(file)).root,
@@ -191,4 +195,27 @@ test.each([
     code: 2,
     stderr: expect.stringContaining(message),
   });
+});
+
+test.runIf(process.platform === "linux")("on a terminal, a server that needs a sign-in gets one and moves", async () => {
+  const shop = await guardedShop("http");
+  const { env, setup, run, value } = home({ [CURSOR]: json({ mcpServers: { shop: shop.entry } }) });
+  expect((await setup("cursor --yes")).stdout).toMatch(/shop +stays: it needs a sign-in.*codemode login shop --config/);
+
+  const noBrowser = { BROWSER: "", DISPLAY: "", WAYLAND_DISPLAY: "", SSH_CONNECTION: "test" };
+  const line = `"${process.execPath}" "${BIN}" setup cursor`;
+  const terminal = spawn("script", ["-qec", line, "/dev/null"], { env: environment({ ...env, ...noBrowser }) });
+  onTestFinished(() => terminal.kill());
+  let shown = "";
+  terminal.stdout.on("data", (text) => (shown += text));
+  const shows = (pattern) => vi.waitUntil(() => pattern.exec(shown), 20_000);
+  await shows(/Sign in now\?/);
+  terminal.stdin.write("y\n");
+  await fetch((await shows(/^(http\S+)\s/m))[1]);
+  await shows(/shop +moves.*Go ahead\?/s);
+  terminal.stdin.write("y\n");
+  expect(await once(terminal, "exit")).toEqual([0, null]);
+  const { mcpServers } = value(CURSOR);
+  mcpServers.codemode.args.push("--allow", "*");
+  expect((await run(mcpServers.codemode, 'String(await tools.shop.pay({ to: "a" }))')).stdout).toBe("paid a\n");
 });

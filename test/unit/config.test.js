@@ -39,6 +39,8 @@ test.each([
   [{ command: "x", env: { K: variable("NOPE") } }, "mcpServers.s.env.K uses the environment variable NOPE"],
   [{ command: "x", args: [variable("input:key")] }, "only VS Code"],
   [{ command: "x", exposure: "public" }, '"codemode" or "deferred"'],
+  [{ args: ["x"] }, 'needs a "command"'],
+  [{ command: "x", timeout: "soon" }, "timeout must be a number"],
   [null, "must be an object"],
 ])("the server %j is set aside with the place and the fix", (entry, problem) => {
   expect(server(entry).problem).toContain(problem);

@@ -113,6 +113,10 @@ test("Claude Code's file gives this project's servers over the user's, and no ot
 
 test.each([
   [{ excludeTools: ["a"], disabled_tools: ["b"], blockedTools: ["c"] }, { excludeTools: ["a", "b", "c"] }],
+  [
+    { env: { A: null, B: 1 }, timeout: "2" },
+    { env: { B: "1" }, withheld: ["A"], timeoutMs: 2000 },
+  ],
   [{ tools: ["a"] }, { includeTools: ["a"] }],
   [{ allowedTools: [] }, { includeTools: [] }],
   [{ autoApprove: ["a"], sandboxEnabled: false, _disabled_note: "x" }, { command: "x" }],

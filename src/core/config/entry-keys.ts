@@ -12,7 +12,11 @@ const strings = z.array(scalar, "must be a list of strings");
 const names = z.optional(z.array(z.string("must be a string"), "must be a list of names"));
 const values = z.optional(z.record(z.string(), scalar, "must be an object of names and values"));
 const flag = z.optional(z.boolean("must be true or false"));
-const amount = z.number("must be a number above 0").check(z.gt(0, "must be a number above 0"));
+// A variable gives a number as text.
+const amount = z.pipe(
+  z.transform((given) => (typeof given === "string" ? Number(given) : given)),
+  z.number("must be a number above 0").check(z.gt(0, "must be a number above 0")),
+);
 const exposure = z.pipe(
   oneOf(["codemode", "deferred", "direct", "hidden", "codemode-deferred"]),
   z.transform((word) => (word === "codemode-deferred" ? "codemode" : word)),
@@ -40,7 +44,7 @@ const fields = {
   type: z.optional(oneOf(["stdio", "http", "streamable-http", "streamablehttp", "sse", "local", "remote"])),
   command: z.optional(z.union([z.string(), strings], "must be a string")),
   args: z.optional(strings),
-  env: values,
+  env: z.optional(z.record(z.string(), z.nullable(scalar), "must be an object of names and values")),
   envFile: text,
   cwd: text,
   url: text,

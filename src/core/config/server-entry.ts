@@ -40,16 +40,20 @@ const secretsOf = (values: NodeJS.Dict<string>, key: string, isCommand: IsComman
 
 function stdioOf(entry: Entry, dialect: Dialect, scope: Scope, isCommand: IsCommand): Omit<StdioConfig, "name"> {
   const [command, ...args] = [entry.command ?? [], entry.args ?? []].flat().map(fromHome);
-  if (!command) throw new ConfigProblem([], 'needs a "command" to start, or a "url"');
+  if (!command || !entry.command?.length) throw new ConfigProblem([], 'needs a "command" to start, or a "url"');
   const passed = entry.env_vars?.map((each) => (typeof each === "string" ? each : each.name)) ?? [];
   for (const name of passed) lookUp(name, scope);
   const fromFile = entry.envFile ? readEnvFile(resolve(scope.workspace, fromHome(entry.envFile))) : {};
+  const given = Object.entries({ ...fromFile, ...entry.environment, ...entry.env });
+  // In VS Code, null takes a variable away.
+  const removed = given.flatMap(([name, value]) => (value === null ? name : []));
+  const hidden = Object.keys(scope.env).filter((name) => dialect.withholds?.(name) && !passed.includes(name));
+  const env = Object.fromEntries(given.flatMap(([name, value]) => (value === null ? [] : [[name, value]])));
   return {
     command,
     args,
-    env: secretsOf({ ...fromFile, ...entry.environment, ...entry.env }, "env", isCommand),
-    withheld:
-      dialect.withholds && Object.keys(scope.env).filter((name) => dialect.withholds?.(name) && !passed.includes(name)),
+    env: secretsOf(env, "env", isCommand),
+    withheld: [...hidden, ...removed],
     cwd: entry.cwd && resolve(fromHome(entry.cwd)),
   };
 }
