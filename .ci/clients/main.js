@@ -105,7 +105,10 @@ for (const [id, driver] of Object.entries(DRIVERS)) {
     });
 
     await t.test("a server still gets its variable from the shell", async () => {
-      const { results } = await turn([script("return (await tools.everything.get_env({})).json().SHELL_TOKEN")], "once");
+      const { results } = await turn(
+        [script("return (await tools.everything.get_env({})).json().SHELL_TOKEN")],
+        "once",
+      );
       assert.ok(results[0].includes(TOKEN), results[0]);
     });
 

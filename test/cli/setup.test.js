@@ -197,25 +197,30 @@ test.each([
   });
 });
 
-test.runIf(process.platform === "linux")("on a terminal, a server that needs a sign-in gets one and moves", async () => {
-  const shop = await guardedShop("http");
-  const { env, setup, run, value } = home({ [CURSOR]: json({ mcpServers: { shop: shop.entry } }) });
-  expect((await setup("cursor --yes")).stdout).toMatch(/shop +stays: it needs a sign-in.*codemode login shop --config/);
+test.runIf(process.platform === "linux")(
+  "on a terminal, a server that needs a sign-in gets one and moves",
+  async () => {
+    const shop = await guardedShop("http");
+    const { env, setup, run, value } = home({ [CURSOR]: json({ mcpServers: { shop: shop.entry } }) });
+    expect((await setup("cursor --yes")).stdout).toMatch(
+      /shop +stays: it needs a sign-in.*codemode login shop --config/,
+    );
 
-  const noBrowser = { BROWSER: "", DISPLAY: "", WAYLAND_DISPLAY: "", SSH_CONNECTION: "test" };
-  const line = `"${process.execPath}" "${BIN}" setup cursor`;
-  const terminal = spawn("script", ["-qec", line, "/dev/null"], { env: environment({ ...env, ...noBrowser }) });
-  onTestFinished(() => terminal.kill());
-  let shown = "";
-  terminal.stdout.on("data", (text) => (shown += text));
-  const shows = (pattern) => vi.waitUntil(() => pattern.exec(shown), 20_000);
-  await shows(/Sign in now\?/);
-  terminal.stdin.write("y\n");
-  await fetch((await shows(/^(http\S+)\s/m))[1]);
-  await shows(/shop +moves.*Go ahead\?/s);
-  terminal.stdin.write("y\n");
-  expect(await once(terminal, "exit")).toEqual([0, null]);
-  const { mcpServers } = value(CURSOR);
-  mcpServers.codemode.args.push("--allow", "*");
-  expect((await run(mcpServers.codemode, 'String(await tools.shop.pay({ to: "a" }))')).stdout).toBe("paid a\n");
-});
+    const noBrowser = { BROWSER: "", DISPLAY: "", WAYLAND_DISPLAY: "", SSH_CONNECTION: "test" };
+    const line = `"${process.execPath}" "${BIN}" setup cursor`;
+    const terminal = spawn("script", ["-qec", line, "/dev/null"], { env: environment({ ...env, ...noBrowser }) });
+    onTestFinished(() => terminal.kill());
+    let shown = "";
+    terminal.stdout.on("data", (text) => (shown += text));
+    const shows = (pattern) => vi.waitUntil(() => pattern.exec(shown), 20_000);
+    await shows(/Sign in now\?/);
+    terminal.stdin.write("y\n");
+    await fetch((await shows(/^(http\S+)\s/m))[1]);
+    await shows(/shop +moves.*Go ahead\?/s);
+    terminal.stdin.write("y\n");
+    expect(await once(terminal, "exit")).toEqual([0, null]);
+    const { mcpServers } = value(CURSOR);
+    mcpServers.codemode.args.push("--allow", "*");
+    expect((await run(mcpServers.codemode, 'String(await tools.shop.pay({ to: "a" }))')).stdout).toBe("paid a\n");
+  },
+);

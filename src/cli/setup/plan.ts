@@ -34,6 +34,7 @@ function cautions({ client, file }: Target): string[] {
   const { title } = client;
   return [
     `${title} will run scripts in one tool, codemode. The gateway judges each call inside a script.`,
+    "Servers in files that a project shares are left alone.",
     client.cannotAsk &&
       `${title} cannot show the gateway's questions, so most tools run only when "allow" in the gateway's file names them.`,
     client.hasHiddenSwitches &&

@@ -28,10 +28,10 @@ export interface Candidate {
   tools?: number;
 }
 
-/** Runs `work` where the client would start these servers. */
+/** Runs `work` where the client would start these servers, if that folder is still there. */
 export async function inFolderOf<Result>({ project }: Place, work: () => Result): Promise<Awaited<Result>> {
   const here = process.cwd();
-  process.chdir(project ?? here);
+  if (project && existsSync(project)) process.chdir(project);
   try {
     return await work();
   } finally {
@@ -121,10 +121,6 @@ export async function survey(target: Target): Promise<Candidate[]> {
         return `${place.gatewayFile} has another server of this name. Remove one`;
     };
     all.push(...candidates);
-    if (place.project && !existsSync(place.project)) {
-      for (const candidate of candidates) candidate.stays = "its folder is gone";
-      continue;
-    }
     await inFolderOf(place, () => {
       for (const candidate of candidates) {
         const stays = findRule(place, candidate.name) ?? clash(candidate);
