@@ -21,7 +21,7 @@ describe("a raw block", () => {
   const body = fc
     .array(fc.oneof(piece, fc.string({ unit: "binary", maxLength: 3 })), { maxLength: 12 })
     .map((pieces) => pieces.map((each, index) => (index === pieces.length - 1 ? `${each}\n` : each)).join(""))
-    .filter((text) => !text.split("\n").includes("END"));
+    .filter((text) => !text.split("\n").includes("END") && !/END.*[:(,] ?<</s.test(text));
   const marker = fc.constantFrom("<<'END'", '<<"END"', "<<END", "<< 'END'", "<<\\END");
   const use = fc.constantFrom(
     (m, a, b) => `await tools.send({ text: ${m} }); // it's\n${a}END\nawait tools.send({ text: ${m}\n${b}END\n});`,
@@ -84,10 +84,17 @@ describe("a raw block", () => {
   test.each([
     "text(<<'END')\na\n  END",
     "text(<<'END')",
+    "text(<<~END)\na\nEND",
     "const a = 1; text(<<END)\n${a}\nEND",
     "text(<<'END', `a\nb`)\nEND",
   ])("%j is refused", async (rest) => {
     expect(await run(`await tools.send({});\n${rest}`)).toFailWith("raw block", "line 2");
+    expect(sent).toEqual([]);
+  });
+
+  test.each(["END });", "  END\n});"])("closed by %j does not swallow the next block", async (closing) => {
+    const opening = "await tools.send({ text: <<'END'\n";
+    expect(await run(`${opening}a\n${closing}\n${opening}b\nEND\n});`)).toFailWith("does not end", "line 3");
     expect(sent).toEqual([]);
   });
 });
@@ -111,6 +118,14 @@ describe("text that JavaScript would mangle", () => {
     "const lines = []; lines.push('\\s'); await tools.send({ text: lines.join() })",
     "const save = (text) => tools.send({ text }); await save('a' + '\\(')",
     "for (const [text] of Object.values({ a: ['\\w'] })) await tools.send({ text })",
+    "const args = {}; args.text = '\\d'; await tools.send(args)",
+    "const { send } = tools; await send({ text: '\\d' })",
+    "function body() { if (1) { return `\\d` } } await tools.send({ text: body() })",
+    "const out = { save: (text) => tools.send({ text }) }; await out.save('\\d')",
+    "const name = 'a'; await tools.send({ text: `\\b${name}` })",
+    "await tools.send({ text: 'word\\b' })",
+    "await tools.send({ text: `Pass `--force` to it` })",
+    "await tools.send({ text: `Look in `/tmp/` first` })",
   ])("stops the script before any call: %s", async (rest) => {
     expect(await run(`await tools.send({});\n${rest}`)).toFailWith("<<'END'");
     expect(sent).toEqual([]);

@@ -20,9 +20,12 @@ function strayBacktick(syntax: Syntax): number | undefined {
   const tagged = syntax.all("TaggedTemplateExpression");
   const starts = new Set([...templates, ...tagged].map(({ start }) => start));
   const ends = new Set(templates.map(({ end }) => end));
+  // A path such as `/tmp/` leaves a name between two operators.
+  const isClosed = (left: AnyNode): boolean =>
+    ends.has(left.end) || (left.type === "BinaryExpression" && left.operator === "/" && isClosed(left.left));
   const operation = [...syntax.all("BinaryExpression"), ...syntax.all("LogicalExpression")].find(
     ({ left, operator, right }) =>
-      ends.has(left.end) &&
+      isClosed(left) &&
       starts.has(right.start) &&
       ((NUMERIC_OPERATOR.test(operator) && firstOperand(right).type.includes("Template")) ||
         INLINE_CODE.test(syntax.text.slice(left.end - 2, right.start + 2))),
@@ -34,7 +37,7 @@ function strayBacktick(syntax: Syntax): number | undefined {
 
 /** The group is an escape that was meant for a pattern, a path or a shell. The others are passed over. */
 const ESCAPE =
-  /\$\\?\{[^\\}]*\\\}|\$\\\{|<\\\/|(\\b\w+\\b|\\[1-7](?!\d)|\\[^bfnrtvxu0-7\\'"`$\r\n\u2028\u2029])|\\[^$]/gu;
+  /\$\\?\{[^\\}]*\\\}|\$\\\{|<\\\/|(\\b(?=[\w(]\w|$)|(?<=^|\w\w)\\b|\\[1-7](?!\d)|\\[^bfnrtvxu0-7\\'"`$\r\n\u2028\u2029])|\\[^$]/gu;
 
 function lostEscapeIn(node: AnyNode, { text }: Syntax): { written: string; offset: number } | undefined {
   const parts = node.type === "TemplateLiteral" ? node.quasis : [node];

@@ -29,6 +29,9 @@ const BEFORE_EXPRESSION =
 /** These stand before an operand or after one, so they do not change what is expected. */
 const EITHER_SIDE = new Set(["!", "++", "--"]);
 
+/** What may follow a closing tag that is not alone on its line. */
+const CODE_GOES_ON = "[ \t\r]*(?:[\n)\\]},;.]|$)";
+
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
@@ -41,13 +44,19 @@ function readBlock(
   { start, tag, isBare, dropsTabs }: Marker,
 ): RawBlock & { end: number } {
   const hasCrlf = script[from - 2] === "\r";
-  const line = `(?<=\n)${dropsTabs ? "\t*" : ""}${tag.replace(/\W/g, "\\$&")}`;
-  const find = (after: string) => matchAt(new RegExp(`${line}(?=${after})`, "g"), script, from);
+  const word = tag.replace(/\W/g, "\\$&");
+  const find = (before: string, after: string) =>
+    matchAt(new RegExp(`(?<=\n)${before}${word}(?=${after})`, "g"), script, from);
+  const indent = dropsTabs ? "\t*" : "";
   // With no line that is the tag alone, `END);` can mean only one thing.
-  const closing = find(`${hasCrlf ? "\r?" : ""}\n|$`) ?? find("[ \t\r]*(?:[\n)\\]},;.]|$)");
-  if (!closing) {
-    const advice = `End it with a line that is only ${tag}, not indented.`;
-    throw new Mistake("SyntaxError", `The raw block <<'${tag}' never ends. ${advice}`, start);
+  const closing = find(indent, `${hasCrlf ? "\r?" : ""}\n|$`) ?? find(indent, CODE_GOES_ON);
+  const advice = `End it with a line that is only ${tag}, not indented`;
+  if (!closing) throw new Mistake("SyntaxError", `The raw block <<'${tag}' never ends. ${advice}.`, start);
+  // A block that was closed sloppily would swallow the code up to the end of the next, and that might well parse.
+  const sloppy = find("[ \t]*", CODE_GOES_ON)?.index ?? closing.index;
+  if (new RegExp(`[:(,] ?<<-? ?['"]?${word}\\b.*\r?\n`).test(script.slice(sloppy, closing.index))) {
+    const cause = `This line does not end the raw block <<'${tag}', which would take in the code after it.`;
+    throw new Mistake("SyntaxError", `${cause} ${advice}, or give it another tag.`, sloppy);
   }
   let text = script.slice(from, closing.index);
   if (hasCrlf) text = text.replaceAll("\r\n", "\n");

@@ -103,8 +103,10 @@ export function diagnose(failure: RuntimeFailure, syntax: Syntax): Diagnosis {
   const { name, message } = failure;
   if (name === "ReferenceError")
     return { message: [message, undefinedName(failure, syntax)].filter(Boolean).join(". ") };
+  if (message.startsWith("too many arguments"))
+    return { message: `${message}. Use concat, reduce or a loop in place of spreading a long array.` };
   const isMisuse = name === "TypeError" && ENGINE_TYPE_ERROR.test(message);
-  const isBadJson = name === "SyntaxError" && message.includes(" in JSON at ");
+  const isBadJson = name === "SyntaxError" && / JSON( input)? at position /.test(message);
   const value = isMisuse || isBadJson ? failedValue(failure, syntax) : undefined;
   return value ? misusedValue(value, failure, syntax) : { message };
 }

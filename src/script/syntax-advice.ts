@@ -26,6 +26,7 @@ export function syntaxAdvice(text: string, codeStart: number, offset: number, me
   const expansion = expansionAt(before, after);
   const rules: [fits: unknown, advice: string][] = [
     [/\busing $/.test(justBefore), "This engine lacks using declarations: use try and finally."],
+    [after.startsWith("<<"), "A raw block opens with <<'END', where an expression starts."],
     [
       expansion,
       `In a template literal, ${expansion} is read as JavaScript. To keep it as text, write \\\${. ${RAW_ADVICE}`,
@@ -39,7 +40,8 @@ export function syntaxAdvice(text: string, codeStart: number, offset: number, me
     [fenceAt >= 0 && !backticksIn(code.slice(0, fenceAt)), "Send only the code, with no text or fence around it."],
     [!after.trim(), "The script ends too soon: close its brackets."],
     [
-      /[^\\]`[^`\n]{0,40}$|[^\\]```/.test(justBefore) && backticksIn(before) >= 2,
+      (/[^\\]`[^`\n]{0,40}$|[^\\]```/.test(justBefore) && backticksIn(before) >= 2) ||
+        /^`[^`]*`(--|\+\+|=)/.test(after),
       `If a backtick here is part of a template literal's text, write it as \\\`. ${RAW_ADVICE}`,
     ],
     [PYTHON.test(code), "This is Python. Write the script in JavaScript."],
