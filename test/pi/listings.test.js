@@ -133,6 +133,32 @@ test("a refused shell leaves narrower calls, and an error gives the reason", asy
   expect((await value(call("ls", { path: "d" }))).message).toContain("cannot be had: No. Narrow the path.");
 });
 
+test("a hook that masks by the call's arguments is not passed by in a long line", async () => {
+  const extend = masking("grep", ({ path }) => path === "f");
+  const { value } = await probing({ files: { f: `hunter2${"x".repeat(900)}` }, extend });
+  expect((await value(call("grep", { pattern: "hunter", path: "f" }))).message).toContain("treats a copy");
+});
+
+test("a hook that confines paths leaves narrower calls, and an error names the copy", async () => {
+  const extend = (api) =>
+    api.on("tool_call", ({ input }) => input.path?.startsWith("/") && { block: true, reason: "Outside" });
+  const { cwd, value } = await probing({ files: { ...TREE, ...FOLDER }, extend });
+  const args = { pattern: "hit", glob: "src/**" };
+  expect(sorted(await value(call("grep", args)))).toEqual(ripgrep(cwd, args));
+  expect(sorted(await value(call("find", { pattern: "*.txt" })))).toHaveLength(700);
+  expect((await value(call("ls", { path: "d" }))).message).toContain("on a temporary copy (Outside)");
+});
+
+test("a row of a binary file, which rg gives only in some runs, does not fail the search", async () => {
+  const sometimes = ({ input, content: [block] }) =>
+    input.path ? undefined : { content: [{ ...block, text: `a.pdf:1: hit\n${block.text}` }] };
+  const { value } = await probing({
+    files: { f: lines(2000), "a.pdf": "hit\n\0" },
+    extend: onResult("grep", sometimes),
+  });
+  expect(sorted(await value(call("grep", { pattern: "hit" })))).toHaveLength(2000);
+});
+
 test("rows of over a megabyte come whole, leave no file behind, and hold to dataBytes", async () => {
   const files = { f: lines(1200, "hit ".repeat(240)) };
   const [{ cwd, value }, limited] = [

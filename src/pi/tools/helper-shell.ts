@@ -83,3 +83,10 @@ export class HelperShell {
     }
   }
 }
+
+/** For a call of a tool that is not the shell. */
+export function helperShellFor({ otherTool, limits }: ToolCall): HelperShell {
+  const bash = otherTool("bash");
+  if (!bash) throw new Error("this session has no POSIX shell tool");
+  return new HelperShell(bash, limits);
+}

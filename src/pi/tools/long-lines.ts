@@ -3,10 +3,10 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isText, NotTextError } from "../../base/utf8.ts";
 import type { ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
-import { HelperShell } from "./helper-shell.ts";
+import { helperShellFor } from "./helper-shell.ts";
 import { resolvePath } from "./paths.ts";
 import { throughHooks } from "./pieces.ts";
-import { withPrivateCopy } from "./private-copy.ts";
+import { onCopy, withPrivateCopy } from "./private-copy.ts";
 import { quotedPath } from "./quoting.ts";
 import { clauseOf, notText } from "./refusals.ts";
 import { cutIn, type Truncation, textIn } from "./truncation.ts";
@@ -38,12 +38,10 @@ async function explained<T>(call: ToolCall, work: () => Promise<T>): Promise<T> 
 /** The lines from a long one to the last that was asked for. No hook of `read` has seen them. */
 export function linesFrom({ offset, limit, notice, cut }: LongLine, call: ToolCall) {
   return explained(call, async () => {
-    const bash = call.otherTool("bash");
-    if (!bash) throw new Error("read refuses it, and this session has no POSIX shell tool");
+    const shell = helperShellFor(call);
     const [, spelling] = NOTICE.exec(notice) ?? [];
     if (!spelling) throw new Error("a hook replaced what read said of it");
     const file = resolvePath(spelling, call.script.cwd);
-    const shell = new HelperShell(bash, call.limits);
     const command =
       limit === undefined
         ? `tail -n +${offset} ${quotedPath(file)}`
@@ -67,7 +65,7 @@ export function asReadShows(lines: string[], file: string, changed: string | und
       await mkdir(dirname(path), { recursive: true });
       async function show(text: string, lead = ""): Promise<string> {
         await writeFile(path, lead + text);
-        const outcome = await call.execute({ path });
+        const outcome = await onCopy(call, { path });
         const shown = textIn(outcome);
         if (cutIn(outcome)) throw new Error("read cuts even a piece of it");
         if (!lead && shown.startsWith(`Read image file ${path} `)) return show(text, LEAD);

@@ -2,6 +2,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
+import type { CallOutcome } from "../../api/extension.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { errorOf, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 
 /** `use` gets a place that ends in all of `original`, for hooks that go by a file's name or folder. */
 export async function withPrivateCopy<T>(
@@ -14,4 +17,11 @@ export async function withPrivateCopy<T>(
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** Calls the tool on a copy. A refusal says so, as the script never named that path. */
+export async function onCopy(call: ToolCall, args: JsonObject): Promise<CallOutcome> {
+  const outcome = await call.execute(args);
+  if (outcome.isError) throw new Error(`${call.tool.name} failed on a temporary copy (${errorOf(outcome)})`);
+  return outcome;
 }

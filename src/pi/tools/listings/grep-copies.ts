@@ -3,11 +3,10 @@
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Search } from "./listing.ts";
-import { CUT_LINE } from "./page.ts";
+import { CUT_LINE, LINE_CHARS } from "./page.ts";
 import { type Batch, batchesOf, replay } from "./replay.ts";
 import { folderOf, type GrepRow } from "./ripgrep.ts";
 
-const LINE_CHARS = 500;
 /** Any run of this many characters is whole in some window. */
 const OVERLAP_CHARS = 200;
 const HEAD = /^.*?:\d+: /s;

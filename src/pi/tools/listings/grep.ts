@@ -1,4 +1,5 @@
 // `grep`. Without a shell, narrower calls get the rows, and `read` gets long lines and files with too many.
+import { createReadStream } from "node:fs";
 import { basename, join } from "node:path";
 import { asGlob } from "../quoting.ts";
 import { fetchText } from "../read.ts";
@@ -88,10 +89,21 @@ async function withLongLines(rows: string[], search: Search): Promise<string[]> 
   return whole as string[];
 }
 
+/** rg drops a file at its first NUL. What it has printed by then depends on the files that the same thread had before. */
+async function isOfBinaryFile(row: string, search: Search): Promise<boolean> {
+  const [, path = ""] = ROW.exec(row) ?? [];
+  return createReadStream(join(folderOf(search), path))
+    .some((bytes: Buffer) => bytes.includes(0))
+    .catch(() => false);
+}
+
 export const grep: Listing<GrepRow> = {
   empty: "No matches found",
   reached: "matchLimitReached",
   narrow: "pattern, path or glob",
+  // A row has at least seven bytes.
+  mostRows: NO_LIMIT / 2,
+  isUnsteady: isOfBinaryFile,
   byShell: ripgrep,
   asShown: async (rows, search) => (await asGrepShows(rows, search)).filter((row) => row !== undefined),
 

@@ -1,44 +1,34 @@
 // Pi's `grep`, `find` and `ls` stop at a number of rows and at 50 KB, and say "nothing found" in words.
 // Past that, the shell finds the rows and the tool itself gives them again from a copy, so that its hooks see each.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Fetched, ToolCall } from "../../../extensions/codemode/calls/knowledge.ts";
-import { HelperShell } from "../helper-shell.ts";
+import { helperShellFor } from "../helper-shell.ts";
 import { findPath } from "../paths.ts";
 import { wholeValueOf } from "../plain.ts";
 import { clauseOf, TooLarge } from "../refusals.ts";
-import { cutIn } from "../truncation.ts";
+import { checkAgainst } from "./agreement.ts";
 import { grep } from "./grep.ts";
 import type { Listing, Search } from "./listing.ts";
 import { find, ls } from "./names.ts";
-import { CUT_LINE, NO_LIMIT, type Page, pageOf } from "./page.ts";
+import { type Page, pageOf } from "./page.ts";
 
 export const LISTINGS: Record<string, Listing> = { grep, find, ls };
 
-/** The rows must agree with the call's own result. They do not when a hook goes by the call's arguments. */
-function checkAgainst(first: Page, rows: string[], { limit }: Search): void {
-  const [given, shown] = [new Set(rows), new Set(first.rows)];
-  // Under a limit, each run may pick other rows.
-  const isAll = limit === Infinity || !first.stoppedAt;
-  const isLost = (row: string) => row !== "" && !given.has(row) && !row.endsWith(CUT_LINE);
-  const isUnmasked = (row: string) => given.has(row) && !shown.has(row);
-  if ((isAll && first.rows.some(isLost)) || cutIn(first.outcome)?.content.split("\n").some(isUnmasked))
-    throw new Error("the files changed meanwhile, or a hook treats a copy of them differently");
+async function byShell(search: Search): Promise<string[]> {
+  const { call, listing } = search;
+  return listing.asShown(await listing.byShell(search, helperShellFor(call)), search);
 }
 
+/** Narrower calls need no shell and mostly no copy, so they also serve where a hook refuses either. */
 async function allRows(first: Page, search: Search): Promise<string[]> {
-  const { call, listing } = search;
-  const bash = call.otherTool("bash");
-  let found: unknown[];
+  const { byNarrowing } = search.listing;
   try {
-    if (!bash) throw new Error("this session has no POSIX shell tool");
-    found = await listing.byShell(search, new HelperShell(bash, call.limits));
+    return await byShell(search);
   } catch (error) {
-    if (!listing.byNarrowing || error instanceof TooLarge) throw error;
-    return listing.byNarrowing(first, search).catch((further) => {
-      throw new Error(`${clauseOf(error)}, and without it ${clauseOf(further)}`);
+    if (!byNarrowing || error instanceof TooLarge) throw error;
+    return byNarrowing(first, search).catch((further) => {
+      throw new Error([...new Set([error, further].map(clauseOf))].join(", and by narrower calls "));
     });
   }
-  return listing.asShown(found, search);
 }
 
 export async function fetchListing(call: ToolCall): Promise<Fetched> {
@@ -47,8 +37,7 @@ export async function fetchListing(call: ToolCall): Promise<Fetched> {
   const limitSchema = (tool.parameters as { properties?: { limit?: { maximum?: number } } } | undefined)?.properties
     ?.limit;
   const limit = Math.max(1, Math.floor(Number(args.limit ?? Infinity)));
-  // Pi parses every match that it is asked for. A row of grep has at least seven bytes, so half as many fill its cap.
-  const asked = limit < Infinity ? limit : (limitSchema?.maximum ?? NO_LIMIT / (listing === grep ? 2 : 1));
+  const asked = limit < Infinity ? limit : (limitSchema?.maximum ?? listing.mostRows);
   const outcome = await execute(args.limit == null && limitSchema ? { ...args, limit: asked } : args);
   if (outcome.isError || (tool.outputSchema && outcome.result.structuredContent !== undefined))
     return wholeValueOf(tool, outcome);
@@ -60,8 +49,7 @@ export async function fetchListing(call: ToolCall): Promise<Fetched> {
     if (first.isCut || first.hasCutLines || (stoppedAt && limit === Infinity)) {
       const search = { call, listing, limit, root: findPath(String(args.path || "."), script.cwd) };
       rows = await allRows(first, search);
-      await nextTurn();
-      checkAgainst(first, rows, search);
+      await checkAgainst(first, rows, search);
     }
     const value = rows.join("\n");
     if (Buffer.byteLength(value) > limits.dataBytes) throw new TooLarge(limits);

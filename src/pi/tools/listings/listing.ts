@@ -19,6 +19,10 @@ export interface Listing<Row = unknown> {
   reached: string;
   /** The arguments that make a call give less. */
   narrow: string;
+  /** More rows than fit under Pi's byte cap, and no more, as Pi parses every row that it is asked for. */
+  mostRows: number;
+  /** Whether the program may give this row in one run and not in the next. */
+  isUnsteady?(row: string, search: Search): Promise<boolean>;
   /** Every row, from the program that Pi runs. No hook of the tool has seen them. */
   byShell(search: Search, shell: HelperShell): Promise<Row[]>;
   /** The rows as the tool and its hooks give them from a private copy. */

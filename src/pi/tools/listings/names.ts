@@ -42,6 +42,7 @@ export const find: Listing<string> = {
   empty: "No files found matching pattern",
   reached: "resultLimitReached",
   narrow: "pattern or path",
+  mostRows: NO_LIMIT,
 
   async byShell(search, shell) {
     const program = await shell.program("fd", "fdfind");
@@ -74,6 +75,7 @@ export const ls: Listing<string> = {
   empty: "(empty directory)",
   reached: "entryLimitReached",
   narrow: "path",
+  mostRows: NO_LIMIT,
 
   async byShell({ root, limit }, shell) {
     // Like Pi, it follows links and leaves out those that lead nowhere.

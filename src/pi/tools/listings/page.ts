@@ -4,6 +4,8 @@ import { detailsOf } from "../../../extensions/codemode/calls/knowledge.ts";
 import { cutIn, textIn } from "../truncation.ts";
 import type { Listing } from "./listing.ts";
 
+/** Where Pi's `grep` cuts a line. */
+export const LINE_CHARS = 500;
 /** How Pi's `grep` ends a line that it has cut. */
 export const CUT_LINE = "... [truncated]";
 /** More rows than fit under Pi's byte cap. */

@@ -4,14 +4,14 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { JsonObject } from "../../../base/json.ts";
-import { withPrivateCopy } from "../private-copy.ts";
+import { onCopy, withPrivateCopy } from "../private-copy.ts";
 import type { Search } from "./listing.ts";
 import { lacksRows, NO_LIMIT, pageOf } from "./page.ts";
 
 const BATCH_BYTES = 51_000;
 /** A batch is written in one go, which must not hold the thread for long. */
 const BATCH_FILES = 600;
-const BATCHES_AT_ONCE = 2;
+const BATCHES_AT_ONCE = 3;
 
 export interface Batch {
   /** By path. A folder's ends in a slash. */
@@ -74,7 +74,7 @@ export async function replay<T>(
       const { files, args } = describe(result.batch);
       const page = await withPrivateCopy(original, async (place, folder) => {
         build(place, folder, files);
-        return pageOf(await call.execute({ ...args(place), limit: NO_LIMIT }), listing);
+        return pageOf(await onCopy(call, { ...args(place), limit: NO_LIMIT }), listing);
       });
       if (lacksRows(page)) throw new Error("it cuts even a part of them");
       result.rows = page.rows;
