@@ -39,11 +39,19 @@ export interface McpResult {
   [PACKING]?: "wrapper" | "blocks";
 }
 
+const FENCE = /^```(?:json)?\r?\n/;
+
+/** A file may start with a byte order mark, and a server that writes for a model may fence its JSON. */
+function unwrapped(text: string): string {
+  const inner = text.trim();
+  return inner.endsWith("```") && FENCE.test(inner) ? inner.slice(0, -3).replace(FENCE, "") : inner;
+}
+
 /** The data in an MCP result: its structured content, else the JSON in its text, else `undefined`. */
 export function payloadOf(result: McpResult, tryParse = tryParseExactJson): unknown {
   const { content, structuredContent: data, [PACKING]: packing } = result;
   if (data != null) return packing === "wrapper" && isObject(data) && "result" in data ? data.result : data;
-  const values = textsOf(content).map((text) => tryParse(text));
+  const values = textsOf(content).map((text) => tryParse(unwrapped(text)));
   if (!values.includes(undefined)) return values.length > 1 ? values : packing === "blocks" ? values.flat() : values[0];
   // Some servers put a caption beside the one block of data.
   const objects = values.filter((value) => typeof value === "object");

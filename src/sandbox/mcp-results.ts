@@ -1,14 +1,9 @@
-// MCP results as real servers send them: made exact on their way to a script, and brief on their way to the output.
-import { isDeepStrictEqual } from "node:util";
+// MCP results on their way to a script: their integers made exact, and marked with how their data is packed.
 import { mcpPayloadSchema, type ToolSpec } from "../api/tool.ts";
-import { type ImageBlock, type McpResult, PACKING, payloadOf, textOf, textsOf } from "../base/content.ts";
-import { imageIn } from "../base/images.ts";
+import { type McpResult, PACKING, payloadOf, textOf } from "../base/content.ts";
 import { isObject, type JsonObject, tryParseExactJson } from "../base/json.ts";
 
-export type Show = (image: ImageBlock) => void;
-
 const MAX_INTEGER = 2 ** 64;
-const ENVELOPE = new Set(["content", "structuredContent", "isError", "_meta"]);
 
 const mayBeRounded = (value: unknown): boolean =>
   typeof value === "number"
@@ -56,45 +51,4 @@ export function forScript(result: McpResult, tool: ToolSpec, sendsLists = false)
     ...(isRounded && { structuredContent: withExactIntegers(result) }),
     ...(packing && { [PACKING]: packing }),
   };
-}
-
-const isResult = (tree: JsonObject): tree is JsonObject & { content: unknown[] } =>
-  Array.isArray(tree.content) && Object.keys(tree).every((key) => ENVELOPE.has(key));
-
-/** The blocks that say more than the structured content does. */
-function furtherBlocks(content: unknown[], structured: unknown): unknown[] {
-  const shown = [structured, ...(isObject(structured) ? Object.values(structured) : [])];
-  const isShown = (value: unknown) => value !== undefined && shown.some((each) => isDeepStrictEqual(each, value));
-  const isText = (block: unknown) => isObject(block) && block.type === "text";
-  const texts = textsOf(content.filter(isText));
-  if (isShown(content)) return [];
-  if (isShown(texts) || isShown(texts.map(tryParseExactJson))) return content.filter((block) => !isText(block));
-  const repeats = (text: string) => isShown(text) || isShown(tryParseExactJson(text));
-  return content.filter((block) => !isText(block) || !repeats(textOf([block])));
-}
-
-function brief(result: JsonObject & { content: unknown[] }, show: Show): JsonObject {
-  const { content, ...rest } = result;
-  const blocks = rest.structuredContent == null ? content : furtherBlocks(content, rest.structuredContent);
-  if (blocks.length === 0 && content.length > 0) return rest;
-  const shown = blocks.map((block) => {
-    const image = imageIn(block);
-    if (image) show(image);
-    return image ? { type: "image", shown: true } : block;
-  });
-  return { ...result, content: shown };
-}
-
-/** A printed value in which each result has its data once, and its images go to `show`. Only what changes is copied. */
-export function withBriefResults(tree: unknown, show: Show): unknown {
-  if (typeof tree !== "object" || tree === null) return tree;
-  const fields = (isObject(tree) && isResult(tree) ? brief(tree, show) : tree) as JsonObject;
-  let copy: JsonObject | undefined;
-  for (const key of Array.isArray(fields) ? fields.keys() : Object.keys(fields)) {
-    const field = withBriefResults(fields[key], show);
-    if (Object.is(field, fields[key])) continue;
-    copy ??= (Array.isArray(fields) ? [...fields] : { ...fields }) as JsonObject;
-    copy[key] = field;
-  }
-  return copy ?? fields;
 }

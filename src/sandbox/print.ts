@@ -2,7 +2,7 @@
 import { format, inspect } from "node:util";
 import { isObject } from "../base/json.ts";
 import { isTagged, type Printable, TAG, type Tagged } from "../vm/protocol.ts";
-import { type Show, withBriefResults } from "./mcp-results.ts";
+import { type Show, withBriefResults } from "./brief-results.ts";
 
 function errorText({ name, message, fields }: Tagged & { [TAG]: "Error" }): string {
   return `${name}: ${message}${Object.keys(fields).length > 0 ? ` ${render(fields)}` : ""}`;

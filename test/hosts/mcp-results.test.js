@@ -88,6 +88,18 @@ inBothHosts("an MCP result", (open) => {
     expect(outputOf(await run("return r.port + ' ' + r"))).toBe('80 Fetched\n{"port":80}');
   });
 
+  test.each(['\uFEFF{"port":80}', '```json\n{"port":80}\n```\n'])("finds the JSON in %j", async (text) => {
+    expect(outputOf(await (await serving(asText(text)))("return r.json().port"))).toBe("80");
+  });
+
+  test("prints the size of a recording or a binary file, and keeps its bytes for the script", async () => {
+    const data = "AAAA".repeat(500);
+    const file = { type: "resource", resource: { uri: "a.pdf", blob: data } };
+    const run = await serving({ content: [{ type: "audio", mimeType: "audio/wav", data }, file] });
+    const { text } = await run("return [r, r.content[0].data.length]");
+    expect(text.match(/AAAA|2,000 characters|2000/g)).toEqual(["2,000 characters", "2,000 characters", "2000"]);
+  });
+
   test("is taken out of a flagged wrapper, which still works", async () => {
     const structuredContent = { type: "object", "x-fastmcp-wrap-result": true };
     const outputSchema = { type: "object", properties: { content: { type: "array" }, structuredContent } };
