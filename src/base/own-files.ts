@@ -1,7 +1,7 @@
 // Files of our own, in the user's state folder: private, versioned, written atomically, and bounded in size and age.
 // Many processes may share them. A write replaces a whole file in one step, so a reader sees the old one or the new.
 import { hash, randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -51,6 +51,13 @@ export class OwnFiles<Data = unknown> {
 
   remove(name: string): void {
     rmSync(join(this.folder, `${name}.json`), { force: true });
+  }
+
+  /** Removes a file if it can. One in a folder that has become read-only stays. */
+  discard(file: string): void {
+    try {
+      unlinkSync(join(this.folder, file));
+    } catch {}
   }
 
   readBytes(file: string): Buffer | undefined {

@@ -84,7 +84,7 @@ export default async function run({ operands: [file = "-"], options }: Invocatio
   const status = new StatusLine();
   const canApprove = file !== "-" && options.input !== "-" && process.stdin.isTTY && process.stderr.isTTY;
   const job = async ({ config, hostOptions, signal }: CommandContext): Promise<number> => {
-    if (session && !options.resume && hasResumableRun(session.log))
+    if (session && !options.resume && (await hasResumableRun(session.log)))
       say(`An earlier run in ${options.session} failed part-way. This one starts over; --resume would go on with it.`);
     const mode = options.json ? "json" : hasBudget(code, config.codemode) ? "whole" : "live";
     const host = createHost({
@@ -121,7 +121,7 @@ export default async function run({ operands: [file = "-"], options }: Invocatio
     printResult(lost ? { ...result, entryId: undefined } : result, mode);
     if (lost) say(`${messageOf(lost)}, so this run was not saved there.`);
     const exitCode = exitCodeOf(result);
-    if (exitCode && session && !lost && hasResumableRun(session.log))
+    if (exitCode && session && !lost && (await hasResumableRun(session.log)))
       say("To go on without repeating finished calls, run it again with --resume.");
     return exitCode;
   };

@@ -65,7 +65,7 @@ test("a last line that a crash cut off does no harm, and a damaged one stops the
   await (await start()).run(withOptions({ timeout_ms: 700 }, "await tools.send(); await tools.hang()"));
   const [file] = recordFiles();
   appendFileSync(file, '{"id":"half');
-  writeFileSync(file.replace(".jsonl", "-empty.jsonl"), "");
+  writeFileSync(file.replace(".log", "-empty.log"), "");
   const script = "await tools.send(); await tools.hang().catch(() => {}); await tools.send({ n: 2 }); null.x";
   expect(await (await start()).run(resumed(script))).toFailWith("Outcome unknown, so not sent again: hang {}");
   expect(await (await start()).run(resumed(script))).toFailWith("Reused 2 calls");

@@ -2,7 +2,6 @@
 import { resolve } from "node:path";
 import { textBlock } from "../../base/content.ts";
 import type { Limits } from "../../base/limits.ts";
-import { followed } from "../../base/real-path.ts";
 import type { ToolKnowledge } from "../../extensions/codemode/calls/knowledge.ts";
 import type { Host } from "../host.ts";
 import type { HostTool } from "../registry.ts";
@@ -81,6 +80,6 @@ export function addWriteTool(host: Host): void {
 export const workspaceKnowledge: ToolKnowledge = {
   fileOf(name, { path, content }, cwd) {
     if (typeof path !== "string" || (name !== "read" && name !== "write")) return undefined;
-    return { path: followed(resolve(cwd, path)), ...(name === "write" && { written: content }) };
+    return { path: resolve(cwd, path), ...(name === "write" && { written: content }) };
   },
 };

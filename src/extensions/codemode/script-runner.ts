@@ -93,7 +93,7 @@ export class ScriptRunner {
     const models = registry && new ModelCalls(registry, log, limits, { parent: id, session: session?.getSessionId() });
     const store = new ScriptStore(this.#store, settings.keepsStore ? session : undefined, limits);
     const records = this.#keeper.recordsOf(session);
-    const journal = Journal.open(records, source.text, resumes, limits);
+    const journal = await Journal.open(records, source.text, resumes, limits);
 
     let run: RunResult | undefined;
     let offersResume = false;

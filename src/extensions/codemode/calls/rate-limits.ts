@@ -1,6 +1,7 @@
 // Calls that a rate limit turned away are sent again, and their server's other calls wait too.
 import type { CallOutcome, Fault } from "../../../api/extension.ts";
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
+import { statedDelayIn, tellsOfRateLimit, tellsOfWork } from "./error-texts.ts";
 import { errorOf, hasEffects } from "./knowledge.ts";
 
 const FIRST_BACKOFF_MS = 500;
@@ -8,33 +9,6 @@ const FIRST_BACKOFF_MS = 500;
 const MARGIN_MS = 50;
 /** A message is short. Longer text is a page or a log, which may speak of anything. */
 const MAX_MESSAGE_CHARS = 2000;
-
-const UNITS = [
-  [/^(ms|milli)/i, 1],
-  [/^m/i, 60_000],
-  [/^h/i, 3_600_000],
-] as const;
-const AMOUNT = /(\d+(?:\.\d+)?) ?(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)(?![a-z])/gi;
-const IN_WORDS = new RegExp(
-  String.raw`\b(?:retry|try again|wait|resets?)\b[a-z ]{0,24}?((?: ?${AMOUNT.source})+)`,
-  "i",
-);
-const AS_FIELD = /\bretry[-_ ]?after[-_ ]?(ms|s|sec|seconds)?["']?\s*[:=]?\s*["']?(\d+(?:\.\d+)?)(?![\d:/-])/i;
-const RATE_LIMIT =
-  /rate[ _-]?limit(ed|[ _-]?(exceeded|reached|error)| (was|has been|hit))|(exceeded|hit) (\w+ ){0,3}rate limit|too many requests|throttl(ed|ing)|(^|(status|code|error|HTTP)\W{0,3})429\b/i;
-/** Sending such a call again would repeat what it did. */
-const PARTLY_DONE =
-  /\bpartial|\b\d+ (out )?of \d+ (?!req)|\b(was|were|been|already) (charged|created|sent|saved|applied|started|queued|accepted|submitted|written|updated|deleted)/i;
-
-const toMs = (amount = "", unit = ""): number =>
-  Number(amount) * (UNITS.find(([name]) => name.test(unit))?.[1] ?? 1000);
-
-function statedDelayIn(text: string): number | undefined {
-  const amounts = IN_WORDS.exec(text)?.[1]?.matchAll(AMOUNT);
-  if (amounts) return amounts.reduce((sum, [, amount, unit]) => sum + toMs(amount, unit), 0);
-  const [, unit, amount] = AS_FIELD.exec(text) ?? [];
-  return amount === undefined ? undefined : toMs(amount, unit);
-}
 
 /** How long to wait before a failed call is sent again, or `undefined` if it must not be. */
 export function retryDelayOf(
@@ -48,8 +22,8 @@ export function retryDelayOf(
   const isOwnAnswer = isMcpTool(tool) || (!fault && answer.result.structuredContent === undefined);
   const error = isOwnAnswer ? errorOf(answer) : "";
   const text = error.length <= MAX_MESSAGE_CHARS ? error : "";
-  if (hasEffects(tool)) return PARTLY_DONE.test(text) ? undefined : statedDelayIn(text);
-  const isLimited = fault?.retryAfterMs === null || RATE_LIMIT.test(text);
+  if (hasEffects(tool)) return tellsOfWork(text) ? undefined : statedDelayIn(text);
+  const isLimited = fault?.retryAfterMs === null || tellsOfRateLimit(text);
   return statedDelayIn(text) ?? (isLimited ? FIRST_BACKOFF_MS * 2 ** (tries - 1) : undefined);
 }
 

@@ -2,6 +2,7 @@
 import type { CallOutcome, Fault } from "../../../api/extension.ts";
 import type { Reply } from "../../../vm/reply.ts";
 import type { CallRow, CallStatus, RowFacts } from "../details.ts";
+import { tellsOfLoss } from "./error-texts.ts";
 import { errorOf } from "./knowledge.ts";
 
 export type Outcome = "done" | Fault["outcome"];
@@ -35,10 +36,6 @@ export interface CallRecord {
   ending?: Ending;
 }
 
-/** How an error reads when whatever did the work was lost, and may have finished it. */
-const LOST =
-  /timed? ?out|ETIMEDOUT|ECONNRESET|EPIPE|socket hang up|fetch failed|terminated|abort|connection (was )?(closed|lost|reset)/i;
-
 /** What the host's answer says of a call. `fault` is what the tool or the host's own texts tell. */
 export function outcomeOf(answer: CallOutcome, fault: Fault | undefined, wasCancelled: boolean): Outcome {
   if (!answer.isError) return "done";
@@ -46,7 +43,7 @@ export function outcomeOf(answer: CallOutcome, fault: Fault | undefined, wasCanc
   if (wasCancelled) return "unknown";
   return (
     fault?.outcome ??
-    (answer.result.structuredContent === undefined && LOST.test(errorOf(answer)) ? "unknown" : "refused")
+    (answer.result.structuredContent === undefined && tellsOfLoss(errorOf(answer)) ? "unknown" : "refused")
   );
 }
 

@@ -12,6 +12,8 @@ import { type RateLimits, retryDelayOf, serverOf } from "./rate-limits.ts";
 import { type CallRecord, outcomeOf } from "./record.ts";
 
 const TAIL_CHARS = 2000;
+/** A server that states no real delay again and again is not flooded. */
+const [QUICK_TRIES, SLOW_RETRY_MS] = [5, 1000];
 
 export interface SenderOptions {
   limits: Limits;
@@ -49,6 +51,7 @@ export class Sender {
         await gate.wait(call.sentAt, signal);
         call.live = undefined;
       }
+      if (tries > 1) this.#noteRetry(serverOf(tool));
       signal.throwIfAborted();
       journal.noteSending(call);
       call.outcomeSoFar = "unknown";
@@ -60,24 +63,25 @@ export class Sender {
       const delayMs = didNothing ? retryDelayOf(tool, answer, fault, tries) : undefined;
       if (fault?.message) throw new Error(fault.message);
       if (delayMs === undefined) return answer;
-      const server = serverOf(tool);
-      if (Date.now() + delayMs > latestAt) {
-        const limit = theLimit(limits, "rateLimitWaitMs", "ms");
-        script.note(
-          `${server} is rate limited for ${duration(delayMs)} more, which would pass ${limit}.`,
-          `${server} gave up`,
-        );
+      const isTooLong = Date.now() + delayMs > latestAt;
+      const limited = `${serverOf(tool)} is rate limited for ${duration(delayMs)} more`;
+      if (isTooLong) {
+        const text = `${limited}, which would pass ${theLimit(limits, "rateLimitWaitMs", "ms")}.`;
+        script.note(text, `${serverOf(tool)} gave up`);
         return answer;
       }
       call.outcomeSoFar = "unsent";
       journal.noteTurnedAway(call);
-      rateLimits.close(tool, delayMs);
-      const retries = (this.#retries.get(server) ?? 0) + 1;
-      this.#retries.set(server, retries);
-      script.note(
-        `Waited out a rate limit of ${server}, which turned away ${plural(retries, "request")}.`,
-        `${server} waited`,
-      );
+      rateLimits.close(tool, Math.max(delayMs, tries < QUICK_TRIES ? 0 : SLOW_RETRY_MS));
+      // This stands if the script ends during the wait.
+      script.note(`${limited}.`, `${serverOf(tool)} waited`);
     }
+  }
+
+  #noteRetry(server: string): void {
+    const retries = (this.#retries.get(server) ?? 0) + 1;
+    this.#retries.set(server, retries);
+    const text = `Waited out a rate limit of ${server}, which turned away ${plural(retries, "request")}.`;
+    this.#options.script.note(text, `${server} waited`);
   }
 }

@@ -54,7 +54,7 @@ export class ToolCalls {
     } = options;
     this.#options = options;
     this.#sender = new Sender(options);
-    this.#guard = inheritance && new StaleFileGuard(knowledge, script.cwd, inheritance.effects);
+    this.#guard = inheritance && new StaleFileGuard(knowledge, script.cwd, inheritance.spans);
   }
 
   async call(name: string, given: unknown, signal: AbortSignal): Promise<Reply> {
@@ -103,6 +103,8 @@ export class ToolCalls {
     const execute: ToolCall["execute"] = (sent) =>
       call.sentAt ? request.execute(sent) : this.#sender.send(call, tool, sent, signal);
     try {
+      const ready = this.#options.journal.readyFor(call);
+      if (ready) await ready;
       signal.throwIfAborted();
       if (this.#guard)
         await this.#guard.checkBeforeCall(tool, args, (reader, readArgs) =>

@@ -13,7 +13,8 @@ import { RESUME_LINE } from "../resume/texts.ts";
 import { layOut } from "./blocks.ts";
 import { noteCallsLeft, summarizeCalls } from "./call-summary.ts";
 
-const MAX_NOTES = 12;
+/** Of each source, so that none crowds out a warning of another. */
+const MAX_NOTES = 8;
 const NOTE_CHARS = 1500;
 
 export interface Finished {
@@ -44,9 +45,12 @@ export function resultOf(finished: Finished): ToolResult<CodemodeDetails> {
     layout.notes.push(`max_output_tokens was lowered to ${theLimit(limits, "maxShownTokens", "tokens")}.`);
 
   const aboutCalls = run.failure ? [] : settings.alwaysSummarizes ? [summarizeCalls(log)] : noteCallsLeft(log);
-  const notes = [...layout.notes, ...finished.notes, ...aboutCalls, ...run.notes]
-    .slice(0, MAX_NOTES)
-    .map((note) => clip(note, NOTE_CHARS).toWellFormed());
+  const notes = [
+    ...layout.notes,
+    ...finished.notes.slice(0, MAX_NOTES),
+    ...aboutCalls,
+    ...run.notes.slice(0, MAX_NOTES),
+  ].map((note) => clip(note, NOTE_CHARS).toWellFormed());
   const failure = run.failure && {
     kind: run.failure.kind,
     line: run.failure.line,

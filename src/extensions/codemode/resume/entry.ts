@@ -40,7 +40,24 @@ export interface Script extends ScriptState {
   entries: Set<Entry>;
   bytes: number;
   isRunning: boolean;
+  /** Whether a script that is running resumes from it. */
+  isClaimed?: boolean;
 }
+
+export const newScript = (id: string, turn: string | null, begunAt: number): Script => ({
+  id,
+  turn,
+  begunAt,
+  entries: new Set(),
+  bytes: 0,
+  isRunning: true,
+  isComplete: true,
+  staleUpTo: 0,
+  staleReadsUpTo: 0,
+});
+
+/** Such a script allows a resume, which reuses nothing. */
+export const isEmpty = ({ entries, isComplete }: Script): boolean => entries.size === 0 && isComplete;
 
 export const sizeOf = ({ key, reply }: Entry): number => ENTRY_BYTES + key.length + (reply?.value.size ?? 0);
 

@@ -1,58 +1,51 @@
 // The entries of a branch's failed scripts, as one script that resumes finds them.
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Entry, isStale, mayHaveActed, type Script } from "./entry.ts";
+import { inSlices } from "./slices.ts";
+
+/** A script that has reached no record for this long is taken to wait for something else. */
+const QUIET_MS = 30;
 
 interface Found {
   entry: Entry;
   script: Script;
 }
 
-const claimed = new WeakSet<Script>();
-
 /** Of calls alike, a finished one goes first: if a retry worked, the attempt before it must not run again. */
 const RANKS = { done: 0, unknown: 2, refused: 3, unsent: 3 };
 const rankOf = ({ entry, script }: Found): number => RANKS[entry.outcome] || (isStale(entry, script) ? 1 : 0);
 
-/** Without the reads after its last effect, which run again. */
-function entriesOf(script: Script): Found[] {
-  const entries = [...script.entries];
-  const lastEffect = entries.filter(mayHaveActed).reduce((last, { order }) => Math.max(last, order), 0);
-  const isKept = ({ hasEffects, wasReused, order }: Entry) => hasEffects || wasReused || order < lastEffect;
-  return entries.filter(isKept).map((entry) => ({ entry, script }));
+const nextLast = (a: Found, b: Found): number =>
+  rankOf(b) - rankOf(a) || a.script.begunAt - b.script.begunAt || b.entry.order - a.entry.order;
+
+function addTo<Key>(lists: Map<Key, Found[]>, key: Key, found: Found): void {
+  if (!lists.get(key)?.push(found)) lists.set(key, [found]);
 }
 
 export class Inheritance {
   /** Newest first. */
   readonly scripts: Script[];
-  /** By key, with the next to take last. */
-  readonly #byKey: Map<string, Found[]>;
-  readonly #byTimelessKey: Map<string | undefined, Found[]>;
-  readonly #effectsByName: Map<string, Found[]>;
+  /** When the scripts' effects ran. */
+  readonly spans: Entry["span"][] = [];
+  /** With the next to take last. */
+  readonly #byKey = new Map<string, Found[]>();
+  readonly #byTimelessKey = new Map<string, Found[]>();
+  readonly #effectsByName = new Map<string, Found[]>();
   readonly #reached = new Set<Entry>();
-  /** Earlier scripts whose stale reads were run again. What they did with the old data, this one may do with the new. */
+  /** Scripts whose stale reads were run again. What they did with the old data, this one may do with the new. */
   readonly #reread = new Set<Script>();
 
-  static isClaimed(script: Script): boolean {
-    return claimed.has(script);
+  static async of(scripts: Script[]): Promise<Inheritance> {
+    const inheritance = new Inheritance(scripts);
+    for (const script of scripts) await inheritance.#index(script);
+    for (const lists of [inheritance.#byKey, inheritance.#byTimelessKey])
+      await inSlices(lists.values(), (list) => list.sort(nextLast));
+    return inheritance;
   }
 
-  constructor(scripts: Script[]) {
-    const all = scripts
-      .flatMap(entriesOf)
-      .filter(({ entry, script }) => script === scripts[0] || !entry.wasRepeated)
-      .sort((a, b) => rankOf(a) - rankOf(b))
-      .reverse();
-    const effects = all.filter(({ entry }) => mayHaveActed(entry));
+  private constructor(scripts: Script[]) {
     this.scripts = scripts;
-    this.#byKey = Map.groupBy(all, ({ entry }) => entry.key);
-    this.#byTimelessKey = Map.groupBy(all, ({ entry }) => entry.timelessKey);
-    this.#effectsByName = Map.groupBy(effects, ({ entry }) => entry.name);
-    for (const script of scripts) claimed.add(script);
-  }
-
-  get effects(): Entry[] {
-    return this.scripts.flatMap(({ entries }) =>
-      [...entries].filter(({ hasEffects, outcome }) => hasEffects && outcome !== "unsent"),
-    );
+    for (const script of scripts) script.isClaimed = true;
   }
 
   /** The entry for this call, or why the call can be neither reused nor sent. */
@@ -63,15 +56,36 @@ export class Inheritance {
     if (!found) return call.hasEffects && this.#hasLookalike(call) ? "alike" : undefined;
     const { entry, script } = found;
     const isOutdated = entry.outcome === "done" && isStale(entry, script);
-    if (isOutdated && (entry.hasEffects || script === this.scripts[0])) return "stale";
+    const isOvertaken = script === this.scripts[0] && entry.order <= script.staleUpTo;
+    if (isOutdated && (entry.hasEffects || isOvertaken)) return "stale";
     this.#reached.add(entry);
     if (isOutdated) return void this.#reread.add(script);
     return entry.outcome === "unknown" ? "unknown" : found;
   }
 
+  /** Waits while the script is still reaching records. An effect that ended meanwhile would make the rest stale. */
+  async caughtUp(): Promise<void> {
+    for (let reached = -1; reached < this.#reached.size; await sleep(QUIET_MS)) reached = this.#reached.size;
+  }
+
   release(): Script[] {
-    for (const script of this.scripts) claimed.delete(script);
+    for (const script of this.scripts) script.isClaimed = false;
     return this.scripts;
+  }
+
+  /** Leaves out the reads after the script's last effect, which run again. */
+  #index(script: Script): Promise<void> {
+    const { entries } = script;
+    const lastEffect = entries.values().reduce((last, each) => Math.max(last, mayHaveActed(each) ? each.order : 0), 0);
+    return inSlices(entries, (entry) => {
+      if (entry.hasEffects && entry.outcome !== "unsent") this.spans.push(entry.span);
+      if (!entry.hasEffects && !entry.wasReused && entry.order > lastEffect) return;
+      if (entry.wasRepeated && script !== this.scripts[0]) return;
+      const found = { entry, script };
+      addTo(this.#byKey, entry.key, found);
+      if (entry.timelessKey) addTo(this.#byTimelessKey, entry.timelessKey, found);
+      if (mayHaveActed(entry)) addTo(this.#effectsByName, entry.name, found);
+    });
   }
 
   /** An unknown entry stays, so that a script which tries the call again gets the same answer. */

@@ -9,11 +9,15 @@ import type { CallRecord, Ending } from "../calls/record.ts";
 import { type Entry, type Script, sizeOf } from "./entry.ts";
 import { Inheritance } from "./inheritance.ts";
 import { isWorthResuming, type Records } from "./records.ts";
+import { inSlices } from "./slices.ts";
 import { FILE_CLOCK_MS } from "./stale-files.ts";
 import { GO_ON_ADVICE } from "./texts.ts";
 
+/** A date that is made from data does not read the clock. A model's answer is a matter of chance. */
 const READS_CLOCK_OR_CHANCE =
-  /Date\.now|\bDate\s*\(\s*\)|new Date\b(?!\s*\()|\.random|getRandomValues|performance\.now/;
+  /\bDate\b(?!\s*\(\s*[^\s)]|\.(parse|UTC)\b|:)|\.format(ToParts)?\(\s*\)|[rR]andom|\bperformance[.[]|\bmodels\./;
+/** More reads than this are recorded in slices. */
+const MANY_READS = 1000;
 const NAMED_UNKNOWN_CALLS = 40;
 const REASONS = {
   stale: "a failed script made this call, but other effects have finished since, so its result may be stale.",
@@ -31,24 +35,27 @@ export class Journal {
   readonly #open = new Map<CallRecord, { entry: Entry; isRetry: boolean }>();
   readonly #unknown = new Set<string>();
   /** Reads since the last effect. They are recorded if another follows, and cost nothing otherwise. */
-  #reads: Entry[] = [];
+  readonly #reads: Entry[] = [];
   #readBytes = 0;
   #lastEffectAt = 0;
+  /** What the first retry waits for, and the first new effect. */
+  readonly #holds = new Map<boolean, Promise<void>>();
 
   /** The journal of a script that is starting, or the reason why it cannot resume. */
-  static open(records: Records, code: string, resumes: boolean, limits: Limits): Journal | string {
-    const failed = resumes ? records.failedHere() : undefined;
-    if (failed?.length === 0)
+  static async open(records: Records, code: string, resumes: boolean, limits: Limits): Promise<Journal | string> {
+    if (!resumes) return new Journal(records, code, limits);
+    const failed = await records.failedHere();
+    if (failed.length === 0)
       return `Cannot resume: there are no records of a failed script here, so nothing ran. ${GO_ON_ADVICE}`;
-    if (failed?.[0]?.isComplete === false || failed?.some(({ isComplete, staleUpTo }) => !isComplete && !staleUpTo))
+    if (failed.some(({ isComplete, staleUpTo }, index) => !isComplete && (index === 0 || !staleUpTo)))
       return `Cannot resume: the failed script's records are damaged or passed ${theLimit(limits, "resumeBytes", "bytes")}, so nothing ran. ${GO_ON_ADVICE}`;
-    if (failed?.some((script) => Inheritance.isClaimed(script)))
+    if (failed.some(({ isClaimed }) => isClaimed))
       return "Cannot resume: another script is already resuming from the failed one, so nothing ran.";
-    return new Journal(records, code, limits, failed);
+    return new Journal(records, code, limits, await Inheritance.of(failed));
   }
 
-  private constructor(records: Records, code: string, limits: Limits, failed: Script[] | undefined) {
-    this.inheritance = failed && new Inheritance(failed);
+  private constructor(records: Records, code: string, limits: Limits, inheritance?: Inheritance) {
+    this.inheritance = inheritance;
     this.#records = records;
     this.#script = records.begin();
     this.#maxBytes = limits.resumeBytes;
@@ -78,6 +85,16 @@ export class Journal {
     const reused = { ...found.entry };
     this.#put(found.entry, { wasReused: true, order: this.#records.nextOrder() });
     return reused;
+  }
+
+  /** What a call must wait for before it is sent, if anything. */
+  readyFor(call: CallRecord): Promise<void> | undefined {
+    if (!call.hasEffects) return undefined;
+    if (!this.inheritance) return this.#reads.length > MANY_READS ? this.#recordManyReads() : undefined;
+    const isRetry = !!this.#open.get(call)?.isRetry;
+    const hold = this.#holds.get(isRetry) ?? this.inheritance.caughtUp();
+    this.#holds.set(isRetry, hold);
+    return hold.then(() => this.#recordManyReads());
   }
 
   /** Until it is answered, a call with effects stands as unknown, on the disk too. */
@@ -110,7 +127,7 @@ export class Journal {
       Object.assign(entry, { outcome, reply, order: this.#records.nextOrder() });
       this.#readBytes += sizeOf(entry);
       if (this.#readBytes <= this.#maxBytes) this.#reads.push(entry);
-      else this.#reads = [];
+      else this.#reads.length = 0;
     }
   }
 
@@ -118,11 +135,12 @@ export class Journal {
   async close(hasFailed: boolean): Promise<boolean> {
     const script = this.#script;
     const inherited = this.inheritance?.release() ?? [];
+    this.#reads.length = 0;
     if (!hasFailed) {
-      this.#records.noteSuccess(script, inherited);
+      await this.#records.noteSuccess(script, inherited);
       return false;
     }
-    this.#records.noteFailure(script, this.#maxBytes);
+    await this.#records.noteFailure(script, this.#maxBytes);
     // Whatever changes a file from now on must not look like one of this script's effects.
     const leftMs = this.#lastEffectAt + FILE_CLOCK_MS - Date.now();
     if (leftMs > 0) await sleep(leftMs);
@@ -136,6 +154,14 @@ export class Journal {
     return new Error(
       `${subject} may have run in the failed script, so it was not sent again: its outcome is unknown. Check, and if need be send it without the resume option.`,
     );
+  }
+
+  #recordManyReads(): Promise<void> {
+    const reads = this.#reads;
+    const taken = (function* () {
+      while (reads.length > MANY_READS) yield reads.pop() as Entry;
+    })();
+    return inSlices(taken, (read) => this.#put(read, {}));
   }
 
   #recordEffect(entry: Entry, change: Partial<Entry>): void {

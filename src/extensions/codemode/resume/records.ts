@@ -1,28 +1,37 @@
 // A session's records: of the scripts that are running, and of those that failed and were not resumed to their end.
 import { randomUUID } from "node:crypto";
 import { type SessionView, turnsOf } from "../../../api/extension.ts";
-import { type Entry, isStale, mayHaveActed, type Script, type ScriptState, sizeOf } from "./entry.ts";
+import {
+  type Entry,
+  isEmpty,
+  isStale,
+  mayHaveActed,
+  newScript,
+  type Script,
+  type ScriptState,
+  sizeOf,
+} from "./entry.ts";
 import { RecordFiles } from "./record-files.ts";
+import { inSlices } from "./slices.ts";
 
 const ALL = Number.MAX_SAFE_INTEGER;
+/** Earlier failures are kept up to this, however low the limit on one script is. Their keys stop a repeat. */
+const EARLIER_BYTES = 64 * 2 ** 20;
 
 export class Records {
   readonly #session: SessionView | undefined;
   readonly #files: RecordFiles | undefined;
   readonly #running = new Set<Script>();
-  #loaded: Set<Script> | undefined;
+  /** Oldest first. Those of earlier processes are read at the first need. */
+  readonly #failed = new Set<Script>();
+  #loading: Promise<void> | undefined;
+  #hasSeenEffect = false;
   #order = 0;
 
   /** Without a session nothing can be resumed, and nothing is written. */
   constructor(session: SessionView | undefined) {
     this.#session = session;
     this.#files = session && new RecordFiles(session.getSessionId());
-  }
-
-  /** Oldest first. They are read from the disk at the first need. */
-  get #failed(): Set<Script> {
-    this.#loaded ??= new Set(this.#files?.load());
-    return this.#loaded;
   }
 
   /** Why the records will not outlive the process. */
@@ -35,26 +44,17 @@ export class Records {
   }
 
   /** The failed scripts of the branch, newest first. One that recorded nothing counts only when it is alone. */
-  failedHere(): Script[] {
+  async failedHere(): Promise<Script[]> {
+    await this.#load();
     if (!this.#session || this.#failed.size === 0) return [];
     const turns = turnsOf(this.#session);
     const here = [...this.#failed].reverse().filter(({ turn }) => turns.has(turn));
-    const telling = here.filter(({ entries, isComplete }) => entries.size > 0 || !isComplete);
-    return telling.length > 0 ? telling : here;
+    return here.every(isEmpty) ? here : here.filter((script) => !isEmpty(script));
   }
 
   begin(): Script {
-    const script: Script = {
-      id: randomUUID().slice(-12),
-      turn: this.#session?.getLeafId() ?? null,
-      begunAt: performance.timeOrigin + performance.now(),
-      entries: new Set(),
-      bytes: 0,
-      isRunning: true,
-      isComplete: true,
-      staleUpTo: 0,
-      staleReadsUpTo: 0,
-    };
+    const turn = this.#session?.getLeafId() ?? null;
+    const script = newScript(randomUUID().slice(-12), turn, performance.timeOrigin + performance.now());
     this.#running.add(script);
     return script;
   }
@@ -76,8 +76,7 @@ export class Records {
 
   /** Writes what the script has recorded to the disk now. */
   save(script: Script): void {
-    // Read first, or this script's own file would be taken for that of a failed one.
-    if (this.#failed) this.#files?.flush(script);
+    this.#files?.flush(script);
   }
 
   giveUp(script: Script): void {
@@ -86,6 +85,8 @@ export class Records {
 
   /** An effect makes every script's records stale but its own. A retry of one of theirs does so only to their reads. */
   noteEffect(cause?: Script, retried: readonly Script[] = []): void {
+    this.#hasSeenEffect = true;
+    void this.#load();
     for (const script of this.#running) {
       if (script !== cause && script.staleUpTo < this.#order) this.#change(script, { staleUpTo: this.#order });
     }
@@ -96,36 +97,56 @@ export class Records {
   }
 
   /** Keeps the records of a script that failed. The oldest ones make room. */
-  noteFailure(script: Script, maxBytes: number): void {
+  async noteFailure(script: Script, maxBytes: number): Promise<void> {
     script.isRunning = false;
     // First, as it may hold entries that it took from those that go.
-    if (script.entries.size > 0) this.save(script);
-    else this.#files?.remove(script);
-    let bytes = 0;
-    for (const older of [...this.#failed].reverse()) {
-      bytes += older.bytes;
-      if (bytes > maxBytes || (older.entries.size === 0 && older.isComplete)) this.#forget(older);
+    this.#change(script, {});
+    await this.#load();
+    let room = Math.max(maxBytes, EARLIER_BYTES);
+    for (const older of isEmpty(script) ? [] : [...this.#failed].reverse()) {
+      room -= older.bytes;
+      if (room < 0) this.#forget(older);
     }
+    this.#forgetEmpty();
     this.#running.delete(script);
     this.#failed.add(script);
   }
 
-  noteSuccess(script: Script, resumed: Script[]): void {
+  async noteSuccess(script: Script, resumed: Script[]): Promise<void> {
     for (const each of [...resumed, script]) this.#forget(each);
-    if (script.entries.size === 0 || this.#failed.size === 0) return;
-    const made = new Set(Array.from(script.entries, ({ key, timelessKey }) => timelessKey ?? key));
-    for (const failed of this.#failed) {
-      for (const entry of [...failed.entries]) {
-        if (!entry.wasRepeated && made.has(entry.timelessKey ?? entry.key))
-          this.put(failed, entry, { wasRepeated: true });
-      }
+    if (script.entries.size === 0) return;
+    // An empty one would let a resume do all of this script's work again.
+    this.#forgetEmpty();
+    await this.#load();
+    if (this.#failed.size === 0) return;
+    const made = new Set<string>();
+    await inSlices(script.entries, ({ key, timelessKey }) => made.add(timelessKey ?? key));
+    for (const failed of [...this.#failed]) {
+      await inSlices([...failed.entries], (entry) => {
+        const isRepeated = !entry.wasRepeated && failed.entries.has(entry) && made.has(entry.timelessKey ?? entry.key);
+        if (isRepeated) this.put(failed, entry, { wasRepeated: true });
+      });
       this.save(failed);
     }
   }
 
+  #load(): Promise<void> {
+    this.#loading ??= (async () => {
+      for (const script of (await this.#files?.load()) ?? []) {
+        this.#failed.add(script);
+        if (this.#hasSeenEffect && script.staleUpTo !== ALL) this.#change(script, { staleUpTo: ALL });
+      }
+    })();
+    return this.#loading;
+  }
+
+  #forgetEmpty(): void {
+    for (const script of this.#failed) if (isEmpty(script)) this.#forget(script);
+  }
+
   #forget(script: Script): void {
     this.#running.delete(script);
-    this.#loaded?.delete(script);
+    this.#failed.delete(script);
     this.#files?.remove(script);
   }
 
@@ -136,7 +157,7 @@ export class Records {
       script.bytes -= entry.reply?.value.size ?? 0;
       entry.reply = undefined;
     }
-    if (script.entries.size === 0 && !script.isRunning) return;
+    if (isEmpty(script) && !script.isRunning) return void this.#files?.remove(script);
     this.#files?.note(script, script);
     if (!script.isRunning) this.save(script);
   }
@@ -148,5 +169,5 @@ export function isWorthResuming(script: Script): boolean {
   return effects.length > 0 && !effects.some((entry) => isStale(entry, script));
 }
 
-export const hasResumableRun = (session: SessionView): boolean =>
-  new Records(session).failedHere().some(isWorthResuming);
+export const hasResumableRun = async (session: SessionView): Promise<boolean> =>
+  (await new Records(session).failedHere()).some(isWorthResuming);

@@ -5,18 +5,20 @@ import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { ToolSpec } from "../../../api/tool.ts";
 import type { JsonObject } from "../../../base/json.ts";
+import { followed } from "../../../base/real-path.ts";
 import { FatalCallError } from "../../../sandbox/run.ts";
 import { valueIn } from "../../../vm/reply.ts";
 import { type Fetched, hasEffects, type ToolKnowledge } from "../calls/knowledge.ts";
 import type { Entry } from "./entry.ts";
+import { namedPaths } from "./named-paths.ts";
 import { GO_ON_ADVICE } from "./texts.ts";
 
 /** A file's time may be this much behind the real one. */
 export const FILE_CLOCK_MS = 10;
-/** A longer argument is content, and no path or command. */
-const MAX_SCANNED_CHARS = 2000;
+const WHOLE = "{}";
 
 type Span = Entry["span"];
+type Read = (tool: ToolSpec, args: JsonObject) => Promise<Fetched>;
 
 interface Sighting {
   reader: ToolSpec;
@@ -34,64 +36,59 @@ function changedAt(path: string): number | undefined {
   }
 }
 
+/** Which part of a file a read asks for. */
+const partOf = ({ path: _, ...rest }: JsonObject): string => JSON.stringify(rest);
+
 export class StaleFileGuard {
   readonly #knowledge: ToolKnowledge;
   readonly #cwd: string;
   /** When the failed scripts' own effects ran, and since when this one's commands have. */
   readonly #ownSpans: Span[];
-  /** The files whose `read` was reused. */
-  readonly #sightings = new Map<string, Sighting>();
+  /** The files whose `read` was reused, and each part of them that was read. */
+  readonly #sightings = new Map<string, Map<string, Sighting>>();
   /** The paths that reused calls named, each with the time of the call. */
   readonly #named = new Map<string, number>();
   /** The paths that this script has seen as they are now. */
   readonly #current = new Set<string>();
   #firstReusedAt = Infinity;
 
-  constructor(knowledge: ToolKnowledge, cwd: string, effects: Entry[]) {
+  constructor(knowledge: ToolKnowledge, cwd: string, ownSpans: Span[]) {
     this.#knowledge = knowledge;
     this.#cwd = cwd;
-    this.#ownSpans = effects.map(({ span }) => span);
+    this.#ownSpans = [...ownSpans];
   }
 
   noteReused(tool: ToolSpec, args: JsonObject, { span: [from], reply }: Entry): void {
     const file = this.#fileOf(tool, args);
-    if (file && !("written" in file) && reply)
-      this.#sightings.set(file.path, { reader: tool, args, expected: valueIn(reply) });
-    else this.noteDone(tool, args, undefined, false);
+    for (const path of file ? [file.path] : this.#resolved(namedPaths(args).named))
+      if (!this.#named.has(path)) this.#named.set(path, from);
     // Any other call may have looked at any file.
     if (!file) this.#firstReusedAt = Math.min(this.#firstReusedAt, from);
-    for (const path of file ? [file.path] : this.#pathsIn(args)) this.#named.set(path, this.#named.get(path) ?? from);
+    else if ("written" in file) this.#noteWritten(file.path, file.written);
+    else if (reply) this.#noteRead(file.path, { reader: tool, args, expected: valueIn(reply) });
   }
 
-  noteDone(tool: ToolSpec, args: JsonObject, value: unknown, isNew = true): void {
+  noteDone(tool: ToolSpec, args: JsonObject, value: unknown): void {
     const file = this.#fileOf(tool, args);
     if (!file) return;
-    if (isNew) this.#current.add(file.path);
-    const known = this.#sightings.get(file.path);
-    if (!known) return;
-    const isWrite = "written" in file;
-    this.#sightings.set(
-      file.path,
-      isWrite
-        ? { ...known, args: { path: file.path }, expected: file.written }
-        : { reader: tool, args, expected: value },
-    );
+    if ("written" in file || partOf(args) === WHOLE) this.#current.add(file.path);
+    if ("written" in file) this.#noteWritten(file.path, file.written);
+    else if (this.#sightings.has(file.path)) this.#noteRead(file.path, { reader: tool, args, expected: value });
   }
 
-  async checkBeforeCall(
-    tool: ToolSpec,
-    args: JsonObject,
-    read: (tool: ToolSpec, args: JsonObject) => Promise<Fetched>,
-  ): Promise<void> {
+  async checkBeforeCall(tool: ToolSpec, args: JsonObject, read: Read): Promise<void> {
     if (!hasEffects(tool)) return;
     const file = this.#fileOf(tool, args);
-    for (const path of file ? [file.path] : this.#pathsIn(args)) {
-      const sighting = this.#sightings.get(path);
-      const since = Math.min(this.#named.get(path) ?? Infinity, file ? this.#firstReusedAt : Infinity);
-      const isSuspect = (file && sighting) || (!this.#current.has(path) && this.#changedOutside(path, since));
-      if (!isSuspect) continue;
-      const now = await (sighting && read(sighting.reader, sighting.args).then(({ value }) => value, String));
-      if (!sighting || !isDeepStrictEqual(now, sighting.expected)) {
+    const words = file ? { named: [file.path], replaced: [file.path] } : namedPaths(args);
+    const replaced = this.#resolved(words.replaced);
+    for (const named of this.#resolved(words.named)) {
+      if (!file && changedAt(named) === undefined) continue;
+      const path = followed(named);
+      const namedAt = [named, path].map((each) => this.#named.get(each) ?? Infinity);
+      const since = Math.min(...namedAt, replaced.has(named) ? this.#firstReusedAt : Infinity);
+      const hasChanged = !this.#current.has(path) && this.#changedOutside(path, since);
+      if (!hasChanged && !(file && this.#sightings.has(path))) continue;
+      if (!(await this.#isAsSeen(path, hasChanged, read))) {
         throw new FatalCallError(
           `Cannot resume: ${path} has changed since the failed script ran, so ${tool.name} was not sent. ${GO_ON_ADVICE}`,
         );
@@ -102,6 +99,26 @@ export class StaleFileGuard {
     if (!file && this.#ownSpans.at(-1)?.[1] !== Infinity) this.#ownSpans.push([Date.now() + FILE_CLOCK_MS, Infinity]);
   }
 
+  /** Parts that are as they were do not speak for the rest of a file that has changed. */
+  async #isAsSeen(path: string, hasChanged: boolean, read: Read): Promise<boolean> {
+    const parts = this.#sightings.get(path);
+    if (!parts || (hasChanged && !parts.has(WHOLE))) return false;
+    for (const { reader, args, expected } of parts.values())
+      if (!isDeepStrictEqual(await read(reader, args).then(({ value }) => value, String), expected)) return false;
+    return true;
+  }
+
+  #noteRead(path: string, sighting: Sighting): void {
+    const part = partOf(sighting.args);
+    const others = part === WHOLE ? undefined : this.#sightings.get(path);
+    this.#sightings.set(path, (others ?? new Map()).set(part, sighting));
+  }
+
+  #noteWritten(path: string, expected: unknown): void {
+    const [earlier] = this.#sightings.get(path)?.values() ?? [];
+    if (earlier) this.#noteRead(path, { ...earlier, args: { path: earlier.args.path }, expected });
+  }
+
   #changedOutside(path: string, since: number): boolean {
     const at = since === Infinity ? undefined : changedAt(path);
     if (at === undefined || at < since) return false;
@@ -109,16 +126,11 @@ export class StaleFileGuard {
   }
 
   #fileOf(tool: ToolSpec, args: JsonObject) {
-    return this.#knowledge.fileOf?.(tool.name, args, this.#cwd);
+    const file = this.#knowledge.fileOf?.(tool.name, args, this.#cwd);
+    return file && { ...file, path: followed(file.path) };
   }
 
-  /** Whatever could be a path: each short argument, and each word of it. */
-  #pathsIn(args: JsonObject): Set<string> {
-    const texts = Object.values(args)
-      .flat()
-      .filter((value): value is string => typeof value === "string" && value.length <= MAX_SCANNED_CHARS);
-    return new Set(
-      texts.flatMap((text) => [text, ...text.split(/[\s"'`;|&<>()=]+/)]).map((word) => resolve(this.#cwd, word)),
-    );
+  #resolved(words: Iterable<string>): Set<string> {
+    return new Set(Array.from(words, (word) => resolve(this.#cwd, word)));
   }
 }
