@@ -353,7 +353,7 @@ describe("CodemodeSandbox", () => {
   });
 
   test.each([
-    [10, 96],
+    [10, 2096],
     [2e6, 96],
   ])("with results of %i bytes that a script never reads, runs %i calls at most", async (bytes, most) => {
     const execute = vi.fn(() => "x".repeat(bytes));

@@ -3,8 +3,12 @@
 import type { MessagePort } from "node:worker_threads";
 import { copyPacked, type Packed } from "./binary/packed.ts";
 
-/** `news` grows whenever the host has posted or asked for a stop. `unread` weighs what the host has yet to read. */
-export const Slot = { news: 0, stop: 1, unread: 2 } as const;
+/**
+ * `news` grows whenever the host has posted or asked for a stop. `unread` weighs what the host has yet to read, and
+ * `arrivals` counts the small replies that the guest has yet to.
+ */
+export const Slot = { news: 0, stop: 1, unread: 2, arrivals: 3 } as const;
+export const SMALL_BYTES = 1024;
 export const MAX_UNREAD = 2 ** 20;
 export const weightOf = (message: ArrayBuffer): number => message.byteLength + 4096;
 

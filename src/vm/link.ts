@@ -10,6 +10,8 @@ import type { SandboxWorker } from "./thread.ts";
 
 /** A VM notices an interrupt within microseconds, unless it is in one long native operation. Then its thread is ended. */
 const STOP_GRACE_MS = 100;
+/** The VM works on these while the host makes the next. */
+const REPLIES_PER_MESSAGE = 64;
 /** A large message is read over several turns of the event loop. */
 const MEMBERS_PER_TURN = 30_000;
 
@@ -44,10 +46,14 @@ export class Link {
   }
 
   reply(id: number, { kind, value, failure }: Reply): void {
-    if (this.#outbox.length === 0) setImmediate(() => this.#isClosed || this.#worker?.post(this.#outbox.splice(0)));
+    if (this.#outbox.length === 0) setImmediate(this.#flush);
     if (failure) this.#outbox.push({ id, kind: ReplyKind.failure, value: pack(failure) });
-    this.#outbox.push({ id, kind, value });
+    if (this.#outbox.push({ id, kind, value }) >= REPLIES_PER_MESSAGE) this.#flush();
   }
+
+  readonly #flush = (): void => {
+    if (!this.#isClosed && this.#outbox.length > 0) this.#worker?.post(this.#outbox.splice(0));
+  };
 
   /** Interrupts the VM. What it had already sent still arrives. */
   stop(): void {

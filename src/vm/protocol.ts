@@ -150,6 +150,8 @@ export interface GuestImports {
   ask(message: GuestMessage): Answer | undefined;
   /** Sends the last message and interrupts whatever still runs. */
   end(message: GuestMessage): void;
+  /** How many small replies lie ready for the guest. */
+  arrivals(): number;
   /** A `PromiseState`, or a negative number for any other value. Neither of these two takes the promise up. */
   stateOf(promise: unknown): number;
   resultOf(promise: unknown): unknown;

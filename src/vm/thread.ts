@@ -1,7 +1,16 @@
 // The host's handle on one worker thread.
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { Packed } from "./binary/packed.ts";
-import { type Done, type Frame, joinFrames, MAX_UNREAD, Slot, type WorkerSetup, weightOf } from "./channel.ts";
+import {
+  type Done,
+  type Frame,
+  joinFrames,
+  MAX_UNREAD,
+  Slot,
+  SMALL_BYTES,
+  type WorkerSetup,
+  weightOf,
+} from "./channel.ts";
 
 /** The process's first worker compiles the engine. Later ones start from that, with the optimised code it has gathered. */
 let engine: WebAssembly.Module | undefined;
@@ -55,6 +64,7 @@ export class SandboxWorker {
 
   post(frames: Frame<Packed>[]): void {
     const batch = joinFrames(frames);
+    Atomics.add(this.#slots, Slot.arrivals, frames.filter(({ value }) => value.size < SMALL_BYTES).length);
     this.#port.postMessage(batch, [batch]);
     this.#wake();
   }

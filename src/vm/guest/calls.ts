@@ -8,7 +8,7 @@ import {
   type ServiceName,
 } from "../protocol.ts";
 import { watchFailure } from "./failures.ts";
-import { errorFrom, send } from "./host.ts";
+import { arrivals, errorFrom, send } from "./host.ts";
 import { create, install, isArray, setPrototypeOf } from "./intrinsics.ts";
 import { asMcpResult } from "./mcp-result.ts";
 import { halt, reportAtEnd, run } from "./run.ts";
@@ -20,6 +20,9 @@ type Request = GuestMessage & { type: "tool" | "service" };
 
 /** With the count in `settings.window`, this bounds what the host holds. One value can be the argument of every call. */
 const WINDOW_BYTES = 32 * 2 ** 20;
+
+/** A call whose small reply has arrived leaves the window, so the host has work while a script still makes its calls. */
+const MAX_UNREAD_REPLIES = 2000;
 
 interface Call {
   wait: Wait;
@@ -41,8 +44,13 @@ let toolCalls = 0;
 export const isCallbackCall = (args: unknown[]): boolean =>
   args.length === 3 && typeof args[1] === "number" && isArray(args[2]) && Object.is(args[2][args[1]], args[0]);
 
+function hasRoom(): boolean {
+  const excess = sent - answered - run.settings.window;
+  return bytesOut < WINDOW_BYTES && (excess < 0 || (excess < MAX_UNREAD_REPLIES && excess < arrivals()));
+}
+
 function sendQueued(): void {
-  while (sent < made && sent - answered < run.settings.window && bytesOut < WINDOW_BYTES) {
+  while (sent < made && hasRoom()) {
     const call = calls[++sent] as Call;
     try {
       call.bytes = send(call.request as Request);

@@ -5,7 +5,7 @@ import { install } from "./intrinsics.ts";
 
 declare const hostImports: GuestImports;
 
-export const { send, end, stateOf, resultOf, lent } = hostImports;
+export const { send, end, arrivals, stateOf, resultOf, lent } = hostImports;
 
 const ERROR_TYPES: Record<string, ErrorConstructor> = { RangeError, SyntaxError, TypeError };
 

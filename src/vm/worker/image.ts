@@ -5,7 +5,14 @@ import { lent } from "./lent.ts";
 import type { Snapshot } from "./memory.ts";
 import type { Roots, Value } from "./quickjs.ts";
 
-export const GUEST_IMPORTS = ["send", "ask", "end", "stateOf", "resultOf"] as const satisfies (keyof GuestImports)[];
+export const GUEST_IMPORTS = [
+  "send",
+  "ask",
+  "end",
+  "arrivals",
+  "stateOf",
+  "resultOf",
+] as const satisfies (keyof GuestImports)[];
 export const LENT = Object.keys(lent) as (keyof Lent)[];
 /** The VM knows a native function by its place in this list. */
 export const NATIVES = [...GUEST_IMPORTS, ...LENT];

@@ -7,6 +7,7 @@ import {
   MAX_UNREAD,
   RUN_ID,
   Slot,
+  SMALL_BYTES,
   splitFrames,
   type WorkerSetup,
   weightOf,
@@ -20,6 +21,14 @@ const inbox: Frame<Uint8Array>[] = [];
 
 export const isStopRequested = (): boolean => Atomics.load(slots, Slot.stop) !== 0;
 
+export const arrivals = (): number => Atomics.load(slots, Slot.arrivals);
+
+function take(index = 0): Frame<Uint8Array> | undefined {
+  const [frame] = inbox.splice(index, 1);
+  if (frame && frame.value.length < SMALL_BYTES) Atomics.sub(slots, Slot.arrivals, 1);
+  return frame;
+}
+
 /** Adds the host's next batch to the inbox, or waits for news of one. */
 function receive(waitMs: number, isStoppable: boolean): void {
   const news = Atomics.load(slots, Slot.news);
@@ -30,14 +39,17 @@ function receive(waitMs: number, isStoppable: boolean): void {
 
 /** Replies to a script that has ended may still come first. */
 export function nextScript(): RunRequest {
-  for (inbox.length = 0; inbox[0]?.id !== RUN_ID; receive(Infinity, false)) inbox.length = 0;
-  return unpack((inbox.shift() as Frame<Uint8Array>).value) as RunRequest;
+  for (;;) {
+    const frame = take();
+    if (frame?.id === RUN_ID) return unpack(frame.value) as RunRequest;
+    if (!frame) receive(Infinity, false);
+  }
 }
 
 export function nextReply(waitMs: number): Frame<Uint8Array> | undefined {
   if (inbox.length === 0) receive(waitMs, true);
   if (inbox.length === 0) receive(0, true);
-  return inbox.shift();
+  return take();
 }
 
 /** Waits for the host to catch up, so that the VM cannot outrun it. */
@@ -54,7 +66,7 @@ export function ask(bytes: Uint8Array): Uint8Array | undefined {
   send(bytes);
   for (; !isStopRequested(); receive(Infinity, true)) {
     const index = inbox.findIndex(({ id }) => id === ANSWER_ID);
-    if (index >= 0) return inbox.splice(index, 1)[0]?.value;
+    if (index >= 0) return take(index)?.value;
   }
   return undefined;
 }

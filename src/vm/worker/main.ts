@@ -33,6 +33,7 @@ const vm = new Vm(await instantiate(engine, memory), memory, image, {
     last ??= message.slice().buffer;
     return undefined;
   },
+  arrivals: mailbox.arrivals,
   shouldStop: () => isInterruptible && isOver(),
 });
 

@@ -11,7 +11,7 @@ import type { Native, QuickJs, Value } from "./quickjs.ts";
 
 /** Takes a packed message. Gives a packed answer, a number or nothing. */
 type Messenger = (message: Uint8Array) => Uint8Array | number | undefined;
-export type GuestHost = Record<"send" | "ask" | "end", Messenger>;
+export type GuestHost = Record<"send" | "ask" | "end", Messenger> & { arrivals(): number };
 
 export function createNatives(js: QuickJs, heap: Heap, image: Image, host: GuestHost): Native[] {
   const toValue = (data: unknown): Value =>
@@ -48,6 +48,7 @@ export function createNatives(js: QuickJs, heap: Heap, image: Image, host: Guest
     send: messenger(host.send),
     ask: messenger(host.ask),
     end: messenger(host.end),
+    arrivals: () => js.number(host.arrivals()),
     stateOf: (_self, _count, promise) => js.number(js.ffi.QTS_PromiseState(js.context, promise)),
     resultOf: (_self, _count, promise) => js.ffi.QTS_PromiseResult(js.context, promise),
     ...Object.fromEntries(LENT.map((name) => [name, lender(lent[name])])),
