@@ -10,11 +10,11 @@ import { Lookups } from "../catalog/lookups.ts";
 import { ScriptTools } from "../catalog/script-tools.ts";
 import { readSource } from "../script/source.ts";
 import { ReplyKind } from "../vm/protocol.ts";
-import { replyWith } from "../vm/reply.ts";
 import type { ScriptFailure } from "./failure.ts";
 import { forScript } from "./mcp-results.ts";
 import type { OutputItem } from "./output.ts";
 import { revive } from "./print.ts";
+import { replyWith } from "./replies.ts";
 import { runScript } from "./run.ts";
 import { type KeptValues, StoreContents, StoreDraft, type StoreWrites } from "./store.ts";
 

@@ -3,11 +3,12 @@ import { messageOf } from "../base/text.ts";
 import type { Program } from "../script/program.ts";
 import { Link } from "../vm/link.ts";
 import { ANSWER_ID, type GuestMessage, type RunSettings } from "../vm/protocol.ts";
-import { errorReply, type Reply } from "../vm/reply.ts";
+import type { Reply } from "../vm/reply.ts";
 import { type Environment, FatalCallError, type RunResult } from "./environment.ts";
 import { type FailureContext, failureOf, notesOf, type ScriptFailure, sandboxFailure } from "./failure.ts";
 import { Output, type OutputItem } from "./output.ts";
 import { print, printLine } from "./print.ts";
+import { errorReply } from "./replies.ts";
 import { Services } from "./services.ts";
 
 /** Calls that the guest may have out beyond those that run, so that the host never waits for the next. */
@@ -47,7 +48,7 @@ export class Exchange {
       onMessage: (message) => this.#receive(message),
       onClose: (heapWasFull, error) => this.#close(heapWasFull, error),
     });
-    this.#link.start({ code: program.code, settings }, limits.heapBytes);
+    this.#link.start(program.code, settings, limits.heapBytes);
   }
 
   stop(failure: ScriptFailure): void {

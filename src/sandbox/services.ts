@@ -3,9 +3,10 @@ import type { ImageBlock } from "../base/content.ts";
 import { toImageBlock } from "../base/images.ts";
 import { SEARCH_ALIAS } from "../script/checks.ts";
 import { type Answer, type Question, ReplyKind, type ServiceName, type StoreAnswer } from "../vm/protocol.ts";
-import { errorInfo, type Reply, replyWith } from "../vm/reply.ts";
+import { errorInfo, type Reply } from "../vm/reply.ts";
 import type { Environment, Service } from "./environment.ts";
 import { errorFor } from "./misuse.ts";
+import { replyWith } from "./replies.ts";
 import type { StoreDraft } from "./store.ts";
 
 export class Services {

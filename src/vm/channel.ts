@@ -29,8 +29,7 @@ export interface Done {
   isBroken: boolean;
 }
 
-/** A frame from the host with this id starts a script. Any other is a reply. */
-export const RUN_ID = -1;
+/** The host posts a `RunRequest` to start a script, and then its replies as batches of frames. */
 const HEADER_BYTES = 12;
 
 export interface Frame<Value> {

@@ -2,9 +2,9 @@
 import { pack } from "./binary/pack.ts";
 import type { Packed } from "./binary/packed.ts";
 import { Reader } from "./binary/unpack.ts";
-import { type Done, type Frame, RUN_ID } from "./channel.ts";
+import type { Done, Frame } from "./channel.ts";
 import { pool } from "./pool.ts";
-import { type GuestMessage, ReplyKind, type RunRequest } from "./protocol.ts";
+import { type GuestMessage, ReplyKind, type RunSettings } from "./protocol.ts";
 import type { Reply } from "./reply.ts";
 import type { SandboxWorker } from "./thread.ts";
 
@@ -37,11 +37,13 @@ export class Link {
     this.#listener = listener;
   }
 
-  start(request: RunRequest, heapBytes: number): void {
+  start(code: string, settings: RunSettings, heapBytes: number): void {
     this.#stopWaiting = pool.acquire(heapBytes, (worker) => {
       this.#worker = worker;
-      worker.attach({ onMessage: (message) => this.#receive(message), onDeath: (error) => this.#giveUp(error) });
-      worker.post([{ id: RUN_ID, kind: 0, value: pack(request) }]);
+      worker.start(
+        { code, settings: JSON.stringify(settings) },
+        { onMessage: (message) => this.#receive(message), onDeath: (error) => this.#giveUp(error) },
+      );
     });
   }
 

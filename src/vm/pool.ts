@@ -22,22 +22,16 @@ class WorkerPool {
     const ready = this.#idle.filter((worker) => worker.heapBytes === heapBytes).length;
     for (let left = Math.min(count, MAX_WORKERS - this.#busy) - ready; left > 0; left--)
       this.#idle.unshift(new SandboxWorker(heapBytes));
-    while (this.#idle.length + this.#busy > MAX_WORKERS) {
-      const other = this.#idle.findIndex((worker) => worker.heapBytes !== heapBytes);
-      this.#idle.splice(other, 1)[0]?.terminate();
-    }
-    this.#idleTimer ??= setTimeout(() => this.#shrink(), IDLE_MS).unref();
-    this.#idleTimer.refresh();
+    this.#noteUse();
   }
 
   /** Calls `use` with a worker, at once if there is room for one. The returned function gives up the wait. */
   acquire(heapBytes: number, use: (worker: SandboxWorker) => void): () => void {
     const take = () => {
       this.#waiting.delete(take);
-      this.warm(heapBytes);
-      const index = this.#idle.findLastIndex((worker) => worker.heapBytes === heapBytes);
+      const index = this.#idle.findLastIndex((worker) => worker.isAlive && worker.heapBytes === heapBytes);
       this.#busy++;
-      use(this.#idle.splice(index, 1)[0] as SandboxWorker);
+      use(index < 0 ? new SandboxWorker(heapBytes) : (this.#idle.splice(index, 1)[0] as SandboxWorker));
     };
     if (this.#busy < MAX_WORKERS) take();
     else this.#waiting.add(take);
@@ -50,12 +44,19 @@ class WorkerPool {
     this.#busy--;
     const wasAlive = worker.isAlive;
     worker.grownBytes = done?.isBroken === false ? done.grownBytes : Infinity;
-    if (wasAlive && worker.grownBytes <= MAX_KEPT_GROWTH_BYTES) this.#idle.push(worker);
+    const isKept = wasAlive && worker.grownBytes <= MAX_KEPT_GROWTH_BYTES;
+    if (isKept) this.#idle.push(worker);
     else worker.terminate();
     const [next] = this.#waiting;
     if (next) next();
     // A worker that died may have failed to start, and so would its replacement.
-    else if (wasAlive) this.warm(worker.heapBytes);
+    else if (wasAlive && !isKept) this.warm(worker.heapBytes);
+    this.#noteUse();
+  }
+
+  #noteUse(): void {
+    this.#idleTimer ??= setTimeout(() => this.#shrink(), IDLE_MS).unref();
+    this.#idleTimer.refresh();
   }
 
   #shrink(): void {

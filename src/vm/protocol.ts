@@ -124,7 +124,8 @@ export type Answer = { value: unknown } | { error: ErrorInfo };
 
 export interface RunRequest {
   code: string;
-  settings: RunSettings;
+  /** `RunSettings` as JSON. */
+  settings: string;
 }
 
 // Worker and guest.

@@ -11,6 +11,7 @@ import {
   type WorkerSetup,
   weightOf,
 } from "./channel.ts";
+import type { RunRequest } from "./protocol.ts";
 
 /** The process's first worker compiles the engine. Later ones start from that, with the optimised code it has gathered. */
 let engine: WebAssembly.Module | undefined;
@@ -50,10 +51,13 @@ export class SandboxWorker {
     this.#thread.unref();
   }
 
-  attach(user: WorkerUser): void {
+  start(request: RunRequest, user: WorkerUser): void {
     this.#user = user;
     this.#hasScript = true;
     Atomics.store(this.#slots, Slot.stop, 0);
+    Atomics.store(this.#slots, Slot.arrivals, 0);
+    this.#port.postMessage(request);
+    this.#wake();
     this.#thread.ref();
   }
 

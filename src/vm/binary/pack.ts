@@ -7,6 +7,9 @@ const hasJsonForm = (value: unknown): boolean =>
 
 type Fields = Record<string, unknown>;
 
+/** Its message is the type of the value. */
+export class Unpackable extends Error {}
+
 class Packer {
   readonly #body = new Writer();
   readonly #names = new Map<string, number>();
@@ -35,7 +38,7 @@ class Packer {
       body.tagged(Tag.array, value.length);
       for (let index = 0; index < value.length; index++) this.#value(value[index]);
     } else if (typeof value === "object") this.#object(value as Fields);
-    else if (typeof value === "bigint") throw new TypeError("it holds a BigInt, which JSON cannot carry");
+    else if (typeof value === "bigint") throw new Unpackable("BigInt");
     else body.byte(Tag.undefined);
   }
 
@@ -48,7 +51,7 @@ class Packer {
       this.#body.unsigned(FIXED_LENGTH);
       this.#body.bytes(new Uint8Array(value));
     } else if (value instanceof Map || value instanceof Set || value instanceof Promise) {
-      throw new TypeError(`it holds a ${value[Symbol.toStringTag]}, which JSON cannot carry`);
+      throw new Unpackable(value[Symbol.toStringTag]);
     } else this.#fields(value);
   }
 

@@ -1,11 +1,9 @@
 // The worker's end of the channel. It blocks rather than yields, because the VM may be on the stack.
 import { receiveMessageOnPort, workerData } from "node:worker_threads";
-import { unpack } from "../binary/unpack.ts";
 import {
   type Done,
   type Frame,
   MAX_UNREAD,
-  RUN_ID,
   Slot,
   SMALL_BYTES,
   splitFrames,
@@ -29,26 +27,30 @@ function take(index = 0): Frame<Uint8Array> | undefined {
   return frame;
 }
 
-/** Adds the host's next batch to the inbox, or waits for news of one. */
-function receive(waitMs: number, isStoppable: boolean): void {
+/** The host's next message. If there is none yet, this waits for news and gives nothing. */
+function next(waitMs: number, isStoppable: boolean): ArrayBuffer | RunRequest | undefined {
   const news = Atomics.load(slots, Slot.news);
-  const batch = receiveMessageOnPort(port);
-  if (batch) splitFrames(batch.message, inbox);
-  else if (!(isStoppable && isStopRequested())) Atomics.wait(slots, Slot.news, news, waitMs);
+  const received = receiveMessageOnPort(port);
+  if (!received && waitMs > 0 && !(isStoppable && isStopRequested())) Atomics.wait(slots, Slot.news, news, waitMs);
+  return received?.message;
+}
+
+function receive(waitMs: number): void {
+  const batch = next(waitMs, true) ?? next(0, true);
+  if (batch) splitFrames(batch as ArrayBuffer, inbox);
 }
 
 /** Replies to a script that has ended may still come first. */
 export function nextScript(): RunRequest {
+  inbox.length = 0;
   for (;;) {
-    const frame = take();
-    if (frame?.id === RUN_ID) return unpack(frame.value) as RunRequest;
-    if (!frame) receive(Infinity, false);
+    const message = next(Infinity, false);
+    if (message && "code" in message) return message;
   }
 }
 
 export function nextReply(waitMs: number): Frame<Uint8Array> | undefined {
-  if (inbox.length === 0) receive(waitMs, true);
-  if (inbox.length === 0) receive(0, true);
+  if (inbox.length === 0) receive(waitMs);
   return take();
 }
 
@@ -64,7 +66,7 @@ export function send(bytes: Uint8Array): void {
 /** Replies that come meanwhile stay in the inbox. */
 export function ask(bytes: Uint8Array): Uint8Array | undefined {
   send(bytes);
-  for (; !isStopRequested(); receive(Infinity, true)) {
+  for (; !isStopRequested(); receive(Infinity)) {
     const index = inbox.findIndex(({ id }) => id === ANSWER_ID);
     if (index >= 0) return take(index)?.value;
   }

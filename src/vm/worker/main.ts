@@ -1,8 +1,6 @@
 // A worker thread: one VM, which is reset to its image after every script.
 import { readFileSync } from "node:fs";
 import { workerData } from "node:worker_threads";
-import { pack } from "../binary/pack.ts";
-import { bytesOf } from "../binary/packed.ts";
 import { unpack } from "../binary/unpack.ts";
 import type { WorkerSetup } from "../channel.ts";
 import type { ReplyKind, RunRequest } from "../protocol.ts";
@@ -40,7 +38,7 @@ const vm = new Vm(await instantiate(engine, memory), memory, image, {
 function run({ code, settings }: RunRequest): void {
   last = undefined;
   isInterruptible = true;
-  vm.start(code, bytesOf(pack(settings)));
+  vm.start(code, settings);
   while (!isOver()) {
     const waitMs = vm.poll();
     if (isOver() || Number.isNaN(waitMs)) break;

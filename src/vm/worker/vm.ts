@@ -47,10 +47,10 @@ export class Vm {
     this.#collector.reset();
   }
 
-  start(code: string, settings: Uint8Array): void {
+  start(code: string, settings: string): void {
     const js = this.#js;
     const script = js.evaluate(code, SCRIPT_FILE);
-    this.#call("start", [js.exceptionOf(script) || script, js.decode(settings)]);
+    this.#call("start", [js.exceptionOf(script) || script, js.evaluate(`(${settings})`, "")]);
   }
 
   settle(id: number, kind: ReplyKind, bytes: Uint8Array): void {

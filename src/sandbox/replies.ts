@@ -1,0 +1,26 @@
+// Turns what a call gave into the reply that the guest gets.
+import { type McpResult, textOf } from "../base/content.ts";
+import { clip, messageOf } from "../base/text.ts";
+import { pack, Unpackable } from "../vm/binary/pack.ts";
+import { ReplyKind, type ResultFailure } from "../vm/protocol.ts";
+import { errorInfo, type Reply } from "../vm/reply.ts";
+
+const FAILURE_CHARS = 500;
+
+function causeOf(error: unknown): string {
+  if (error instanceof Unpackable) return `it holds a ${error.message}, which JSON cannot carry`;
+  return error instanceof RangeError ? "it is circular, or too deep or large" : messageOf(error);
+}
+
+/** An MCP result with `isError` is marked as a failure even if none is given. */
+export function replyWith(value: unknown, kind: ReplyKind = ReplyKind.value, given?: ResultFailure): Reply {
+  const { isError, content } = kind === ReplyKind.mcpResult ? (value as McpResult) : ({} as McpResult);
+  const failure = given ?? (isError === true ? { text: textOf(content), fields: ["isError"] } : undefined);
+  try {
+    return { kind, value: pack(value), failure: failure && { ...failure, text: clip(failure.text, FAILURE_CHARS) } };
+  } catch (error) {
+    throw new TypeError(`The call ran, but its result cannot be given to a script: ${causeOf(error)}`);
+  }
+}
+
+export const errorReply = (error: unknown): Reply => replyWith(errorInfo(error), ReplyKind.error);
