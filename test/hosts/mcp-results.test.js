@@ -110,7 +110,9 @@ inBothHosts("an MCP result", (open) => {
   });
 
   test("stays a list with one item or none, once the tool has sent a block for each item", async () => {
-    const run = await serving(({ ids }) => blocks(...ids.map((id) => ({ id }))));
+    // What is learnt of a tool lasts, so this one has a schema of its own.
+    const parameters = { type: "object", properties: { ids: { type: "array" } } };
+    const run = await serving(({ ids }) => blocks(...ids.map((id) => ({ id }))), { parameters });
     for (const ids of [[1, 2], [3], []]) {
       expect(outputOf(await run("return r.json().map(({ id }) => id)", { ids }))).toBe(`[${ids}]`);
     }
