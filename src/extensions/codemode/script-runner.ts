@@ -114,7 +114,7 @@ export class ScriptRunner {
         : []),
     ];
     const shownImages = run.output.filter(({ type }) => type === "image").length;
-    return resultOf({
+    const result = resultOf({
       run,
       log,
       options: source.options,
@@ -125,6 +125,8 @@ export class ScriptRunner {
       keepOutput: store.keepOutput,
       startedAt,
     });
+    await store.saving;
+    return result;
   }
 
   storeSizes(session: SessionView): [key: string, chars: number][] {

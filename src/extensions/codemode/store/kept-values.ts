@@ -1,41 +1,28 @@
 // What scripts `keep`: values too large for the session's own file. Each lies in a file of ours, and a list for the
 // session says at which turn it was kept, so that a branch sees only its own.
-import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { type SessionView, turnsOf } from "../../../api/extension.ts";
 import { type Limits, theLimit } from "../../../base/limits.ts";
-import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
+import { KeptFiles, type Version } from "./kept-files.ts";
 
-const KIND = { name: "kept", version: 1, bounds: { bytes: 2 ** 30, ageMs: 30 * DAY_MS } };
 /** Older values stay for the branches that they belong to, up to this many. */
 const MAX_HIDDEN_VERSIONS = 64;
 
-interface Version {
-  key: string;
-  turn: string | null;
-  bytes: number;
-  /** Absent for a deletion. */
-  file?: string;
-  /** Whether it is cut output, which gives way to what a script keeps. */
-  isOutput?: boolean;
-}
-
 export class SessionKept {
-  readonly #files = new OwnFiles<Version[]>(KIND);
+  readonly #files: KeptFiles;
   readonly #session: SessionView | undefined;
-  readonly #name: string;
   /** Oldest first. */
   #versions: Version[];
-  /** By file name, the values that the disk would not take. */
-  readonly #inMemory = new Map<string, string>();
+  /** What the branch sees, for as long as it stands at this turn. */
+  #view: { turn: string | null; versions: Map<string, Version> } | undefined;
 
-  /** Without a session, nothing is written. */
   constructor(session: SessionView | undefined) {
     this.#session = session;
-    this.#name = nameFor(session?.getSessionId());
-    const saved = session && this.#files.read(this.#name);
-    this.#versions = Array.isArray(saved) ? saved : [];
+    this.#files = new KeptFiles(session);
+    this.#versions = this.#files.list();
+  }
+
+  get saving(): Promise<void> | undefined {
+    return this.#files.saving;
   }
 
   keys(): Iterable<string> {
@@ -44,7 +31,7 @@ export class SessionKept {
 
   get(key: string): string | undefined {
     const file = this.#visible().get(key)?.file;
-    const json = file && (this.#inMemory.get(file) ?? this.#files.readBytes(file)?.toString());
+    const json = file && this.#files.read(file);
     if (file && json === undefined)
       throw new Error(`What was kept as ${JSON.stringify(key)} has expired. Get it again.`);
     return json;
@@ -54,29 +41,31 @@ export class SessionKept {
     const bytes = json === undefined ? 0 : Buffer.byteLength(json) + key.length;
     const visible = this.#visible();
     if (json === undefined && !visible.get(key)?.file) return;
-    visible.delete(key);
-    const needed = new Set(visible.values().filter((version) => !version.isOutput));
-    let room = needed.values().reduce((left, version) => left - version.bytes, limits.keptBytes - bytes);
+    let room = limits.keptBytes - bytes;
+    const isNeeded = (version: Version) =>
+      !version.isOutput && version.key !== key && visible.get(version.key) === version;
+    for (const version of visible.values()) if (isNeeded(version)) room -= version.bytes;
     if (room < 0) {
       const advice = "Keep less, or delete keys with keep(key, undefined).";
       throw new RangeError(`The kept values would be over ${theLimit(limits, "keptBytes", "bytes")}. ${advice}`);
     }
     const turn = this.#session?.getLeafId() ?? null;
     let spare = MAX_HIDDEN_VERSIONS;
-    const stays = (version: Version): boolean => {
-      if (needed.has(version)) return true;
-      if (version.key === key && version.turn === turn) return false;
-      room -= version.bytes;
-      return room >= 0 && spare-- > 0;
-    };
-    const { true: kept = [], false: dropped = [] } = Object.groupBy(
-      this.#versions.toReversed(),
-      (each) => `${stays(each)}`,
-    );
-    const file = json === undefined ? undefined : `${this.#name}-${randomUUID()}.value`;
-    this.#versions = [...kept.reverse(), { key, turn, bytes, file, isOutput }];
-    if (file) this.#inMemory.set(file, json as string);
-    this.#save(file, dropped);
+    const dropped = new Set<Version>();
+    for (const version of this.#versions.filter((each) => !isNeeded(each)).reverse()) {
+      const isReplaced = version.key === key && version.turn === turn;
+      if (!isReplaced) room -= version.bytes;
+      if (isReplaced || room < 0 || spare-- <= 0) dropped.add(version);
+    }
+    for (const version of dropped) {
+      if (version.file) this.#files.drop(version.file);
+      if (visible.get(version.key) === version) visible.delete(version.key);
+    }
+    const added = { key, turn, bytes, file: json && this.#files.add(json), isOutput };
+    if (dropped.size > 0) this.#versions = this.#versions.filter((version) => !dropped.has(version));
+    this.#versions.push(added);
+    visible.set(key, added);
+    this.#files.save(this.#versions);
   }
 
   /** Keeps output that was cut, and gives its key if there was room. */
@@ -91,23 +80,12 @@ export class SessionKept {
     }
   }
 
-  #save(added: string | undefined, dropped: Version[]): void {
-    for (const { file = "" } of dropped) this.#inMemory.delete(file);
-    if (!this.#session) return;
-    try {
-      if (added) this.#files.writeBytes(added, this.#inMemory.get(added) as string);
-      this.#inMemory.delete(added ?? "");
-      this.#files.write(this.#name, this.#versions);
-      for (const { file } of dropped) if (file) rmSync(join(this.#files.folder, file), { force: true });
-    } catch {
-      // The value then lasts as long as this process does.
-    }
-  }
-
   #visible(): Map<string, Version> {
+    const turn = this.#session?.getLeafId() ?? null;
+    if (this.#view?.turn === turn) return this.#view.versions;
     const turns = this.#session && this.#versions.length > 0 ? turnsOf(this.#session) : undefined;
-    return new Map(
-      this.#versions.filter(({ turn }) => turns?.has(turn) ?? true).map((version) => [version.key, version]),
-    );
+    const seen = this.#versions.filter((version) => turns?.has(version.turn) ?? true);
+    this.#view = { turn, versions: new Map(seen.map((version) => [version.key, version])) };
+    return this.#view.versions;
   }
 }

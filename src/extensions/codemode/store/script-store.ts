@@ -11,7 +11,7 @@ export class ScriptStore {
   readonly #limits: Limits;
   readonly #turn = Promise.withResolvers<void>();
   #draft: StoreDraft | undefined;
-  #ownKept: SessionKept | undefined;
+  #usedKept: SessionKept | undefined;
 
   /** Without a session, what the script stores or keeps lasts as long as it does. */
   constructor(shared: SessionStore, session: SessionView | undefined, limits: Limits) {
@@ -21,9 +21,13 @@ export class ScriptStore {
   }
 
   get #kept(): SessionKept {
-    if (this.#session) return this.#shared.keptOf(this.#session);
-    this.#ownKept ??= new SessionKept(undefined);
-    return this.#ownKept;
+    this.#usedKept ??= this.#session ? this.#shared.keptOf(this.#session) : new SessionKept(undefined);
+    return this.#usedKept;
+  }
+
+  /** Settles once what the script kept is on the disk. */
+  get saving(): Promise<void> | undefined {
+    return this.#usedKept?.saving;
   }
 
   /** Whether the script saved something that no later one will find. */
