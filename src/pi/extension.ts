@@ -82,6 +82,10 @@ export const piExtension = (kit: Kit) => (api: ExtensionAPI) => {
   addCommand(api, codemode, undo);
   api.registerMessageRenderer(UNDO_MESSAGE, undoRenderer(kit));
   api.on("user_bash", (_event, { sessionManager }) => codemode.noteOutsideEffect(sessionManager));
+  api.on("before_agent_start", async (_event, { sessionManager }) => {
+    const content = await codemode.newsOfKill(sessionManager);
+    return content ? { message: { customType: TOOL_NAME, content, display: true } } : undefined;
+  });
   reportSettings(api, codemode);
   warmWhileStreaming(api, codemode);
 };

@@ -118,6 +118,17 @@ test("no tool leaves the current folder, by a path or by a symlink", async () =>
   ).toEqual(["", "", ""]);
 });
 
+test("write keeps out of .git, by any name", async () => {
+  const cwd = scratch({ ".git/HEAD": "" });
+  fs.symlinkSync(".git", join(cwd, "link"));
+  const write = (path) => `write({ path: "${path}", content: "" })`;
+  const refused = [".git/hooks/pre-commit", "link/config", "sub/.GIT/config", "sub/.git"];
+  expect(await each(cwd, [...refused, ".github/a"].map(write), ["--write"])).toEqual([
+    ...refused.map(() => expect.stringContaining("is in .git")),
+    expect.stringContaining("Successfully"),
+  ]);
+});
+
 test("--write adds a write that keeps modes and symlinks, makes folders, and lets the last one win", async () => {
   const cwd = scratch({ "run.sh": "old" });
   fs.chmodSync(join(cwd, "run.sh"), 0o750);

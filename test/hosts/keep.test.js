@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
 import { scratch } from "../../fixtures/scratch.js";
-import { inBothHosts, outputOf, pi, withOptions } from "../support/hosts.js";
+import { core, inBothHosts, outputOf, pi, withOptions } from "../support/hosts.js";
 
 inBothHosts("a kept value", (open) => {
   test("outlasts a failure, at any size, until it is deleted", async () => {
@@ -51,4 +51,12 @@ test("a script that exits with a code other than 0 has failed", async () => {
   const { run } = await pi();
   expect(await run("exit(3)")).toFailWith("exited with code 3");
   expect(await run("exit(0)")).toSucceedWith();
+});
+
+test("a fork from a call's entry lacks what the next call kept", async () => {
+  const { run, log } = await core();
+  const { entryId } = await run(`keep("n", 1)`);
+  await run(`keep("n", 2)`);
+  log.fork(entryId);
+  expect(await run(`return "n" + load("n")`)).toSucceedWith("n1");
 });

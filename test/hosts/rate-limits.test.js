@@ -19,6 +19,8 @@ inBothHosts("a rate limit", (open) => {
     '{"error":"ratelimited","retry_after":0.1}',
     "HTTP 429\nRetry-After: 0.1",
     '{"retryAfterMs": 100}',
+    '{"retryDelay":"0.1s"}',
+    "You have sent too many requests, so nothing was created. Retry after: 100 ms",
   ])("with a stated delay is waited out, and noted: %s", async (text) => {
     const { sent, tool } = limited([text]);
     const { run } = await open({ tools: [tool] });
@@ -34,6 +36,8 @@ inBothHosts("a rate limit", (open) => {
     "Created 3 of 10 rows, then hit the rate limit. Retry after 1 second.",
     "The order was charged, but the receipt failed. Try again in 1 second.",
     "Rate limit exceeded. Try again in 1h30m.",
+    "Inserted 40 rows, then was throttled. Retry after 1 s",
+    "Upstream timed out. Try again in 1 second",
   ])("does not send a write again after: %s", async (text) => {
     const { sent, tool } = limited([text]);
     const { run } = await open({ tools: [tool] });
@@ -69,10 +73,19 @@ inBothHosts("a rate limit", (open) => {
     const { sent, tool } = limited(["Retry after 2 seconds"]);
     const { run } = await open({ tools: [tool] });
     const script = "return (await tools.hub.make()).isMade";
-    expect(await run(withOptions({ timeout_ms: 1000 }, script))).toFailWith("timed out", "Never started");
+    expect(await run(withOptions({ timeout_ms: 1000 }, script))).toFailWith(
+      "timed out",
+      "Never started",
+      "is rate limited for 2",
+    );
     expect(await run(withOptions({ resume: true }, script))).toSucceedWith("true");
     expect(sent).toHaveLength(2);
   });
+});
+
+test("a file's name is not taken for a rate limit", async () => {
+  const { run } = await pi({ settings: { limits: { rateLimitWaitMs: 100 } } });
+  expect((await run(`await tools.read({ path: "docs/throttling.md" })`)).text).not.toContain("rate limit");
 });
 
 test("a command that prints of a rate limit runs once", async () => {

@@ -1,5 +1,5 @@
 // Resume's records outlive the process, and never lead to overwriting what changed meanwhile.
-import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { beforeEach, expect, test } from "vitest";
@@ -34,7 +34,7 @@ test("results are reused after each restart, until the script succeeds and its f
   await (await start()).run(resumed(`${lines[0]} ${lines[1]} null.x`));
   expect(recordFiles().map((path) => statSync(path).mode & 0o777)).toEqual([0o600]);
   expect(await (await start()).run(resumed(lines.join("")))).toSucceedWith("sent 1 漢", "sent 3 漢", "Reused 2 calls");
-  expect([send.calls.length, recordFiles()]).toEqual([3, []]);
+  await expect.poll(() => [send.calls.length, recordFiles()]).toEqual([3, []]);
 });
 
 test("a call is on the disk before it is sent", async () => {
@@ -46,8 +46,9 @@ test("a call is on the disk before it is sent", async () => {
 test("a script that only reads writes nothing, even when it fails", async () => {
   const { run } = await pi({ tools: [tool("look", undefined, READ_ONLY)] });
   await run("await tools.look(); null.x");
-  await run(`await tools.bash({ command: "true" })`);
   expect(recordFiles()).toEqual([]);
+  await run(`await tools.bash({ command: "true" })`);
+  await expect.poll(recordFiles).toEqual([]);
 });
 
 test("an effect after a restart, before any script, makes the records stale for good", async () => {
@@ -72,6 +73,19 @@ test("a last line that a crash cut off does no harm, and a damaged one stops the
   for (const path of recordFiles()) writeFileSync(path, readFileSync(path, "utf8").replace('{"id"', "garbage"));
   expect(await (await start()).run(resumed(script))).toFailWith("damaged", "nothing ran");
   expect([send.calls.length, slow.calls.length]).toEqual([2, 1]);
+});
+
+test("a file that was cut after its script ended stops the resume, but not that of a later failure", async () => {
+  const send = tool("send");
+  const start = restartable({ tools: [send] });
+  const script = "for (let n = 0; n < 9; n++) await tools.send({ n });";
+  await (await start()).run(`${script} null.x`);
+  truncateSync(recordFiles()[0], statSync(recordFiles()[0]).size >> 1);
+  expect(await (await start()).run(resumed(script))).toFailWith("damaged");
+  writeFileSync(recordFiles()[0], "garbage");
+  await (await start()).run("await tools.send(); null.x");
+  expect(await (await start()).run(resumed("await tools.send()"))).toSucceedWith("Reused 1 call");
+  expect(send.calls).toHaveLength(10);
 });
 
 test("with a state folder that cannot be written, resume holds in the process and the result says so", async () => {

@@ -114,6 +114,10 @@ export class Codemode {
     this.#keeper.noteEffect(session);
   }
 
+  newsOfKill(session: SessionView): Promise<string | undefined> {
+    return this.#keeper.newsOfKill(session);
+  }
+
   #hasEffects(toolName: string): boolean {
     if (toolName === TOOL_NAME) return false;
     const tool = this.#api.getAllTools().find(({ name }) => name === toolName);

@@ -91,9 +91,9 @@ export class ScriptRunner {
     const log: CallLog = new CallLog(id, progress.noteCalls);
     const registry = settings.hasModels && context ? this.#options.modelsOf?.(context) : undefined;
     const models = registry && new ModelCalls(registry, log, limits, { parent: id, session: session?.getSessionId() });
-    const store = new ScriptStore(this.#store, settings.keepsStore ? session : undefined, limits);
+    const store = new ScriptStore(this.#api, this.#store, settings.keepsStore ? session : undefined, limits);
     const records = this.#keeper.recordsOf(session);
-    const journal = await Journal.open(records, source.text, resumes, limits);
+    const journal = await Journal.open(records, source, resumes, limits);
 
     let run: RunResult | undefined;
     let offersResume = false;
@@ -201,7 +201,7 @@ export class ScriptRunner {
       if (!run.failure && store.isLost)
         script.note("There is no session to keep the store in, so what this script stored is gone.");
       try {
-        if (!run.failure) store.commit(this.#api);
+        if (!run.failure) store.commit();
       } catch (error) {
         run.failure = {
           kind: "sandbox",

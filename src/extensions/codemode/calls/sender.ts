@@ -53,7 +53,8 @@ export class Sender {
       }
       if (tries > 1) this.#noteRetry(serverOf(tool));
       signal.throwIfAborted();
-      journal.noteSending(call);
+      await journal.noteSending(call);
+      signal.throwIfAborted();
       call.outcomeSoFar = "unknown";
       const answer = await execute(tool.name, args, { signal, onUpdate });
       const fault = answer.isError ? (answer.fault ?? knowledge.faultIn?.(tool, answer)) : undefined;

@@ -9,7 +9,7 @@ import type { RunResult } from "../../../sandbox/run.ts";
 import type { ScriptOptions } from "../../../script/options.ts";
 import type { CallLog } from "../calls/log.ts";
 import type { CodemodeDetails } from "../details.ts";
-import { RESUME_LINE } from "../resume/texts.ts";
+import { RESUME_ADVICE } from "../resume/texts.ts";
 import { layOut } from "./blocks.ts";
 import { noteCallsLeft, summarizeCalls } from "./call-summary.ts";
 
@@ -61,9 +61,7 @@ export function resultOf(finished: Finished): ToolResult<CodemodeDetails> {
   const closing = [
     ...notes.map((note) => `Note: ${note}`),
     ...(failure ? [`Script error:\n${failure.text}`, failure.calls] : []),
-    ...(finished.offersResume
-      ? [`To go on without repeating finished calls, start the corrected script with ${RESUME_LINE}`]
-      : []),
+    ...(finished.offersResume ? [RESUME_ADVICE] : []),
   ];
   const seconds = ((performance.now() - finished.startedAt) / 1000).toFixed(1);
   const header = `Script ${failure ? "failed" : "completed"}\nWall time ${seconds} seconds\nOutput:\n`;

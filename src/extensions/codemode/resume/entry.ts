@@ -42,6 +42,8 @@ export interface Script extends ScriptState {
   isRunning: boolean;
   /** Whether a script that is running resumes from it. */
   isClaimed?: boolean;
+  /** Whether its process ended before it did, so that nobody has its result. */
+  wasKilled?: boolean;
 }
 
 export const newScript = (id: string, turn: string | null, begunAt: number): Script => ({

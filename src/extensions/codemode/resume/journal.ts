@@ -4,6 +4,7 @@ import type { JsonObject } from "../../../base/json.ts";
 import { type Limits, theLimit } from "../../../base/limits.ts";
 import { listSome } from "../../../base/text.ts";
 import { FatalCallError } from "../../../sandbox/run.ts";
+import type { ScriptSource } from "../../../script/source.ts";
 import { keyOf, withoutTimeSince } from "../calls/identity.ts";
 import type { CallRecord, Ending } from "../calls/record.ts";
 import { type Entry, type Script, sizeOf } from "./entry.ts";
@@ -12,10 +13,8 @@ import { isWorthResuming, type Records } from "./records.ts";
 import { inSlices } from "./slices.ts";
 import { FILE_CLOCK_MS } from "./stale-files.ts";
 import { GO_ON_ADVICE } from "./texts.ts";
+import { readsClockOrChance } from "./volatility.ts";
 
-/** A date that is made from data does not read the clock. A model's answer is a matter of chance. */
-const READS_CLOCK_OR_CHANCE =
-  /\bDate\b(?!\s*\(\s*[^\s)]|\.(parse|UTC)\b|:)|\.format(ToParts)?\(\s*\)|[rR]andom|\bperformance[.[]|\bmodels\./;
 /** More reads than this are recorded in slices. */
 const MANY_READS = 1000;
 const NAMED_UNKNOWN_CALLS = 40;
@@ -31,7 +30,8 @@ export class Journal {
   readonly #records: Records;
   readonly #script: Script;
   readonly #maxBytes: number;
-  readonly #isVolatile: boolean;
+  readonly #source: ScriptSource;
+  #isVolatile: boolean | undefined;
   readonly #open = new Map<CallRecord, { entry: Entry; isRetry: boolean }>();
   readonly #unknown = new Set<string>();
   /** Reads since the last effect. They are recorded if another follows, and cost nothing otherwise. */
@@ -42,8 +42,13 @@ export class Journal {
   readonly #holds = new Map<boolean, Promise<void>>();
 
   /** The journal of a script that is starting, or the reason why it cannot resume. */
-  static async open(records: Records, code: string, resumes: boolean, limits: Limits): Promise<Journal | string> {
-    if (!resumes) return new Journal(records, code, limits);
+  static async open(
+    records: Records,
+    source: ScriptSource,
+    resumes: boolean,
+    limits: Limits,
+  ): Promise<Journal | string> {
+    if (!resumes) return new Journal(records, source, limits);
     const failed = await records.failedHere();
     if (failed.length === 0)
       return `Cannot resume: there are no records of a failed script here, so nothing ran. ${GO_ON_ADVICE}`;
@@ -51,15 +56,15 @@ export class Journal {
       return `Cannot resume: the failed script's records are damaged or passed ${theLimit(limits, "resumeBytes", "bytes")}, so nothing ran. ${GO_ON_ADVICE}`;
     if (failed.some(({ isClaimed }) => isClaimed))
       return "Cannot resume: another script is already resuming from the failed one, so nothing ran.";
-    return new Journal(records, code, limits, await Inheritance.of(failed));
+    return new Journal(records, source, limits, await Inheritance.of(failed));
   }
 
-  private constructor(records: Records, code: string, limits: Limits, inheritance?: Inheritance) {
+  private constructor(records: Records, source: ScriptSource, limits: Limits, inheritance?: Inheritance) {
     this.inheritance = inheritance;
     this.#records = records;
     this.#script = records.begin();
     this.#maxBytes = limits.resumeBytes;
-    this.#isVolatile = READS_CLOCK_OR_CHANCE.test(code);
+    this.#source = source;
   }
 
   /** What the model must know although the script may have caught it. */
@@ -73,6 +78,7 @@ export class Journal {
     const { name, hasEffects } = call;
     const id = `${this.#script.id}/${this.#records.nextOrder()}`;
     const entry: Entry = { id, name, key: keyOf(name, args), hasEffects, outcome: "unsent", span: [0, 0], order: 0 };
+    this.#isVolatile ??= readsClockOrChance(this.#source);
     if (this.#isVolatile) entry.timelessKey = keyOf(name, withoutTimeSince(this.#script.begunAt, args));
     const found = this.inheritance?.take(entry);
     if (typeof found === "string") throw this.#refusal(`${name} ${call.subject}`, found);
@@ -98,12 +104,14 @@ export class Journal {
   }
 
   /** Until it is answered, a call with effects stands as unknown, on the disk too. */
-  noteSending(call: CallRecord): void {
+  async noteSending(call: CallRecord): Promise<void> {
     const entry = this.#open.get(call)?.entry;
     if (!entry) return;
     entry.span = [Date.now(), Date.now()];
     if (!call.hasEffects) return;
     this.#recordEffect(entry, { outcome: "unknown" });
+    // Calls that start together share one write.
+    await undefined;
     this.#records.save(this.#script);
   }
 

@@ -1,5 +1,6 @@
 // A session's records on disk, so that they outlive the process: a file for each script, which only grows.
 import { closeSync, constants, ftruncateSync, openSync, readdirSync, statSync, writeSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
 import { messageOf } from "../../../base/text.ts";
@@ -12,6 +13,7 @@ const EXTENSION = ".log";
 /** An answer is written with the next call, or after this long. A crash in between only makes its outcome unknown. */
 const FLUSH_MS = 25;
 const MAX_UNWRITTEN = 1000;
+const LARGE_BYTES = 4 * 2 ** 20;
 
 interface Writing {
   changed: Set<Entry | Script>;
@@ -36,10 +38,13 @@ export class RecordFiles {
   async load(): Promise<Script[]> {
     const scripts: Script[] = [];
     for (const id of this.#ids().filter((each) => !this.#lengths.has(each))) {
-      const bytes = this.#files.readBytes(this.#nameOf(id));
-      const about = statSync(join(this.#files.folder, this.#nameOf(id)), { throwIfNoEntry: false });
+      const path = join(this.#files.folder, this.#nameOf(id));
+      const about = statSync(path, { throwIfNoEntry: false });
       if (!about) continue;
-      const { script, length } = await decode(id, bytes ?? Buffer.from("unreadable"), about.mtimeMs);
+      // A small file is read at once, so that the mark of an effect is saved before the process can end.
+      const bytes =
+        about.size < LARGE_BYTES ? this.#files.readBytes(this.#nameOf(id)) : await readFile(path).catch(() => {});
+      const { script, length } = await decode(id, bytes || Buffer.from("unreadable"), about.mtimeMs);
       this.#lengths.set(id, length);
       if (!isEmpty(script)) scripts.push(script);
     }
@@ -60,14 +65,16 @@ export class RecordFiles {
 
   flush(script: Script): void {
     const writing = this.#writing.get(script);
-    if (!writing) return;
+    if (!writing || (writing.changed.size === 0 && script.isRunning)) return;
     try {
       let length = this.#lengths.get(script.id) ?? 0;
-      const bytes = length ? encode("", writing.changed) : encode(headerFor(0), [script, ...writing.changed]);
-      writing.changed = new Set();
+      const pieces = length ? encode("", writing.changed) : encode(headerFor(0), [script, ...writing.changed]);
       writing.file ??= this.#open(script.id, length);
-      for (let at = 0; at < bytes.length; ) at += writeSync(writing.file, bytes, at, bytes.length - at, length + at);
-      length += bytes.length;
+      for (const piece of pieces) {
+        for (let at = 0; at < piece.length; ) at += writeSync(writing.file, piece, at, piece.length - at, length + at);
+        length += piece.length;
+      }
+      writing.changed.clear();
       this.#lengths.set(script.id, length);
       if (script.isRunning) return;
       writeSync(writing.file, headerFor(length), 0);
@@ -81,9 +88,13 @@ export class RecordFiles {
     }
   }
 
+  /** The script's result does not wait for this. */
   remove(script: Script): void {
-    this.#stopWriting(script);
-    if (this.#lengths.has(script.id)) this.#delete(script.id);
+    if (!this.#lengths.has(script.id)) return void this.#writing.delete(script);
+    setImmediate(() => {
+      this.#stopWriting(script);
+      this.#delete(script.id);
+    });
   }
 
   /** Drops what a crash or damage left after the sound part. */

@@ -2,7 +2,7 @@
 // entry, which replaces any before it of that id. The bytes of an entry's reply follow its line.
 import { isObject, tryParseJson } from "../../../base/json.ts";
 import { FORMAT_VERSION } from "../../../vm/binary/format.ts";
-import { copyPacked, type Packed, wrapBytes } from "../../../vm/binary/packed.ts";
+import { copyPacked, type Part, wrapBytes } from "../../../vm/binary/packed.ts";
 import { type Entry, newScript, type Script, sizeOf } from "./entry.ts";
 import { inSlices } from "./slices.ts";
 
@@ -14,6 +14,8 @@ const START = `{"version":${VERSION},"valueFormat":${FORMAT_VERSION},"length":`;
 export const headerFor = (length: number): string => `${START}${String(length).padStart(LENGTH_DIGITS)}}\n`;
 const HEADER_BYTES = headerFor(0).length;
 
+const scratch = Buffer.allocUnsafeSlow(256 * 1024);
+
 function lineOf(item: Entry | Script): string {
   if ("entries" in item) {
     const { turn, begunAt, isComplete, staleUpTo, staleReadsUpTo } = item;
@@ -23,21 +25,35 @@ function lineOf(item: Entry | Script): string {
   return `${JSON.stringify(reply ? { ...item, reply: { ...reply, value: reply.value.size } } : item)}\n`;
 }
 
-export function encode(start: string, items: Iterable<Entry | Script>): Buffer {
-  const pieces: (string | Packed)[] = [start];
+/** Each piece must be written before the next is taken, as they share one buffer. */
+export function* encode(start: string, items: Iterable<Entry | Script>): Generator<Uint8Array> {
+  let at = scratch.write(start);
   for (const item of items) {
-    pieces.push(lineOf(item));
-    if ("reply" in item && item.reply) pieces.push(item.reply.value);
+    const line = lineOf(item);
+    const reply = "reply" in item ? item.reply?.value : undefined;
+    const mostBytes = 3 * line.length + (reply?.size ?? 0);
+    if (at + mostBytes > scratch.length) {
+      yield scratch.subarray(0, at);
+      at = 0;
+    }
+    if (mostBytes <= scratch.length) {
+      at += scratch.write(line, at);
+      if (reply) at = copyPacked(reply, scratch, at);
+    } else {
+      yield Buffer.from(line);
+      for (const part of reply?.parts ?? []) yield* piecesOf(part);
+    }
   }
-  const size = pieces.reduce(
-    (sum, piece) => sum + (typeof piece === "string" ? Buffer.byteLength(piece) : piece.size),
-    0,
-  );
-  const bytes = Buffer.allocUnsafe(size);
-  let at = 0;
-  for (const piece of pieces)
-    at = typeof piece === "string" ? at + bytes.write(piece, at) : copyPacked(piece, bytes, at);
-  return bytes;
+  yield scratch.subarray(0, at);
+}
+
+function* piecesOf(part: Part): Generator<Uint8Array> {
+  if (!("text" in part)) return yield part;
+  for (let at = 0; at < part.text.length; at += scratch.length / 2)
+    yield scratch.subarray(
+      0,
+      scratch.write(part.text.slice(at, at + scratch.length / 2), part.wide ? "utf16le" : "latin1"),
+    );
 }
 
 /** Each whole item with where it ends, and `undefined` for a damaged one. A crash may have cut off the last. */
@@ -72,8 +88,11 @@ export async function decode(id: string, bytes: Buffer, begunAt: number): Promis
     else entries.set(found[0].id, found[0]);
     length = found?.[1] ?? length;
   });
+  script.wasKilled = endedAt === 0;
   script.isComplete &&= isSound && length >= endedAt;
-  script.entries = new Set(entries.values());
-  script.bytes = entries.values().reduce((sum, entry) => sum + sizeOf(entry), 0);
+  await inSlices(entries.values(), (entry) => {
+    script.entries.add(entry);
+    script.bytes += sizeOf(entry);
+  });
   return { script, length };
 }

@@ -1,7 +1,8 @@
 // Holds the records of the session, and tells them of effects that no script of ours had. It loads at start-up, as
 // such an effect may come after a restart and before the first script.
 import type { HostEvents, SessionView } from "../../../api/extension.ts";
-import { Records } from "./records.ts";
+import { isWorthResuming, Records } from "./records.ts";
+import { RESUME_ADVICE } from "./texts.ts";
 
 export class RecordKeeper {
   readonly #hasEffects: (toolName: string) => boolean;
@@ -18,6 +19,15 @@ export class RecordKeeper {
     if (!this.#current || this.#current.sessionId !== sessionId)
       this.#current = { sessionId, records: new Records(session) };
     return this.#current.records;
+  }
+
+  /** What the model must hear, once, if the branch's last script had effects and then died with its process. */
+  async newsOfKill(session: SessionView): Promise<string | undefined> {
+    const records = this.recordsOf(session);
+    const [last] = await records.failedHere();
+    if (!last?.wasKilled || !isWorthResuming(last)) return undefined;
+    records.noteTold(last);
+    return `The last codemode script was cut off when its process ended, after calls with effects. ${RESUME_ADVICE}`;
   }
 
   observe(

@@ -79,6 +79,12 @@ export class Records {
     this.#files?.flush(script);
   }
 
+  /** Saving it marks its file as that of a script that has ended. */
+  noteTold(script: Script): void {
+    script.wasKilled = false;
+    this.#change(script, {});
+  }
+
   giveUp(script: Script): void {
     this.#change(script, { isComplete: false, staleUpTo: ALL });
   }

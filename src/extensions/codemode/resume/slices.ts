@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-const SLICE_MS = 15;
+const SLICE_MS = 8;
 
 /** Visits each item, and lets the host's thread go whenever that has taken a while. A short list takes no turn. */
 export async function inSlices<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {

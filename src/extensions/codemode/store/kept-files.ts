@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { linkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { branchOf, type SessionView } from "../../../api/extension.ts";
+import { branchOf, type SessionView, turnsOf } from "../../../api/extension.ts";
 import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
 
 const KIND = { name: "kept", version: 1, bounds: { bytes: 2 ** 30, ageMs: 30 * DAY_MS } };
@@ -19,10 +19,14 @@ export interface Version {
   isOutput?: boolean;
 }
 
+/** The file that names the lists of a session and its forks, which all have the same first entry. */
+const familyOf = (session: SessionView): string => nameFor("family", [...branchOf(session)].at(-1)?.id);
+
 export class KeptFiles {
   /** Settles once all that was asked for is on the disk. */
   saving: Promise<void> | undefined;
-  readonly #files = new OwnFiles<Version[]>(KIND);
+  readonly #files = new OwnFiles(KIND);
+  readonly #name: string;
   readonly #session: SessionView | undefined;
   readonly #inMemory = new Map<string, string>();
   readonly #unwritten = new Set<string>();
@@ -32,15 +36,22 @@ export class KeptFiles {
   /** Without a session, nothing is written. */
   constructor(session: SessionView | undefined) {
     this.#session = session;
+    this.#name = nameFor(session?.getSessionId());
   }
 
-  /** A session with no list may be a fork. It starts with its own links to what the session before it kept. */
+  /** A session with no list may be a fork. It starts with its own links to what was kept on its branch. */
   list(): Version[] {
-    const [own, family] = this.#listNames().map((name) => this.#files.read(name));
-    if (Array.isArray(own)) return own;
-    if (!Array.isArray(family)) return [];
-    const versions = family.map((version) => ({ ...version, file: version.file && this.#link(version.file) }));
-    this.save(versions);
+    if (!this.#session) return [];
+    const own = this.#listIn<Version>(this.#name);
+    const relatives = own ? undefined : this.#listIn<string>(familyOf(this.#session));
+    if (!relatives) return own ?? [];
+    const all = relatives.flatMap((name) => this.#listIn<Version>(name) ?? []);
+    const byTurn = Map.groupBy(all, ({ turn }) => turn);
+    const versions = [...turnsOf(this.#session)]
+      .reverse()
+      .flatMap((turn) => [...new Map(byTurn.get(turn)?.map((version) => [version.key, version])).values()])
+      .map((version) => ({ ...version, file: version.file && this.#link(version.file) }));
+    if (versions.length > 0) this.save(versions);
     return versions;
   }
 
@@ -64,7 +75,7 @@ export class KeptFiles {
   save(versions: Version[]): void {
     if (!this.#session) return;
     this.#unlisted = versions;
-    this.saving ??= this.#writeAll()
+    this.saving ??= this.#writeAll(this.#session)
       .catch(() => {})
       .finally(() => {
         this.saving = undefined;
@@ -72,7 +83,7 @@ export class KeptFiles {
   }
 
   /** A list never names a file that is not whole yet, or one that is gone. */
-  async #writeAll(): Promise<void> {
+  async #writeAll(session: SessionView): Promise<void> {
     while (this.#unlisted) {
       for (const file of this.#unwritten) {
         const json = this.#inMemory.get(file) as string;
@@ -82,16 +93,16 @@ export class KeptFiles {
       }
       const versions = this.#unlisted;
       this.#unlisted = undefined;
-      for (const name of this.#listNames()) this.#files.write(name, versions);
+      this.#files.write(this.#name, versions);
       for (const file of this.#dropped.splice(0)) this.#files.discard(file);
+      const family = familyOf(session);
+      this.#files.write(family, [...new Set(this.#listIn<string>(family)).add(this.#name)]);
     }
   }
 
-  /** The session's own, and one that it shares with its forks, which have the same first entry. */
-  #listNames(): string[] {
-    if (!this.#session) return [];
-    const first = [...branchOf(this.#session)].at(-1);
-    return [nameFor(this.#session.getSessionId()), ...(first ? [nameFor(first.id, first.type)] : [])];
+  #listIn<Item>(name: string): Item[] | undefined {
+    const list = this.#files.read(name);
+    return Array.isArray(list) ? list : undefined;
   }
 
   #link(file: string): string {

@@ -5,16 +5,22 @@ import { type KeptValues, StoreContents, StoreDraft } from "../../../sandbox/sto
 import { SessionKept } from "./kept-values.ts";
 import { type SessionStore, STORE_ENTRY } from "./session-store.ts";
 
+/** Gives what a script keeps a place of its own on the branch, so that a fork from before the script lacks it. */
+const KEPT_ENTRY = "codemode-kept";
+
 export class ScriptStore {
+  readonly #api: ExtensionApi;
   readonly #shared: SessionStore;
   readonly #session: SessionView | undefined;
   readonly #limits: Limits;
   readonly #turn = Promise.withResolvers<void>();
   #draft: StoreDraft | undefined;
+  #hasKept = false;
   #usedKept: SessionKept | undefined;
 
   /** Without a session, what the script stores or keeps lasts as long as it does. */
-  constructor(shared: SessionStore, session: SessionView | undefined, limits: Limits) {
+  constructor(api: ExtensionApi, shared: SessionStore, session: SessionView | undefined, limits: Limits) {
+    this.#api = api;
     this.#shared = shared;
     this.#session = session;
     this.#limits = limits;
@@ -32,13 +38,17 @@ export class ScriptStore {
 
   /** Whether the script saved something that no later one will find. */
   get isLost(): boolean {
-    return !this.#session && (!!this.#draft?.writes || [...this.kept.keys()].length > 0);
+    return !this.#session && (!!this.#draft?.writes || this.#hasKept);
   }
 
   readonly kept: KeptValues = {
     keys: () => this.#kept.keys(),
     get: (key) => this.#kept.get(key),
-    set: (key, json) => this.#kept.set(key, json, this.#limits),
+    set: (key, json) => {
+      if (this.#session && !this.#hasKept) this.#api.appendEntry(KEPT_ENTRY, {});
+      this.#hasKept = true;
+      this.#kept.set(key, json, this.#limits);
+    },
   };
 
   readonly keepOutput = (text: string): string | undefined =>
@@ -52,8 +62,8 @@ export class ScriptStore {
     return this.#draft;
   };
 
-  commit(api: ExtensionApi): void {
-    if (this.#session && this.#draft?.writes) api.appendEntry(STORE_ENTRY, this.#draft.writes);
+  commit(): void {
+    if (this.#session && this.#draft?.writes) this.#api.appendEntry(STORE_ENTRY, this.#draft.writes);
   }
 
   /** Lets the next script that writes have its turn. */
