@@ -1,5 +1,5 @@
-// The thread that analyses one long script. It answers one question and ends.
-import { parentPort, workerData } from "node:worker_threads";
+// The thread that analyses long scripts. It keeps nothing from one question to the next.
+import { parentPort } from "node:worker_threads";
 import { analyse, type Compiled } from "./analysis.ts";
 import type { Finding } from "./findings.ts";
 import type { Mistake } from "./mistake.ts";
@@ -32,4 +32,4 @@ function answer({ source, failure }: Question): Answer | Refusal {
   }
 }
 
-parentPort?.postMessage(answer(workerData));
+parentPort?.on("message", (question: Question) => parentPort?.postMessage(answer(question)));
