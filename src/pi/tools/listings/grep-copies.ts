@@ -40,12 +40,14 @@ function filesWith(rows: GrepRow[]): Map<string, string> {
   return files;
 }
 
-export const inBatches = (rows: Iterable<GrepRow>) =>
-  batchesOf(
-    rows,
-    ({ path }) => path,
-    (row) => [headOf(row) + row.text.slice(0, 2 * LINE_CHARS) + (row.text.length > LINE_CHARS ? CUT_LINE : "")],
-  );
+/** No fewer than the row takes in Pi's output, with its line end. */
+const bytesOf = (row: GrepRow): number =>
+  Buffer.byteLength(headOf(row)) +
+  Buffer.byteLength(row.text.slice(0, LINE_CHARS)) +
+  (row.text.length > LINE_CHARS ? CUT_LINE.length : 0) +
+  1;
+
+export const inBatches = (rows: Iterable<GrepRow>) => batchesOf(rows, ({ path }) => path, bytesOf);
 
 function copyOf(rows: GrepRow[]): Batch {
   const files = filesWith(rows);
@@ -83,7 +85,8 @@ export async function asGrepShows(rows: GrepRow[], search: Search): Promise<(str
       // Windows take the line numbers after their row's, and so move the rest of that file down.
       const line = Math.max(row.line, last?.path === row.path ? last.line + 1 : 0);
       const texts = row.text.length > LINE_CHARS ? windowsOf(row.text) : [row.text];
-      const own = texts.map((text, at) => ({ ...row, text, line: line + at }));
+      const isAsFound = texts.length === 1 && line === row.line;
+      const own = isAsFound ? [row] : texts.map((text, at) => ({ ...row, text, line: line + at }));
       parts.push(own);
       last = own.at(-1);
       yield* own;

@@ -8,14 +8,15 @@ import { NO_LIMIT, pageOf } from "./page.ts";
 import { batchesOf, replay } from "./replay.ts";
 import { bySplitting } from "./split-glob.ts";
 
-/** A copy also has the folders above a path, and they may match. */
-const withFolders = (path: string): string[] => [
-  path,
-  ...Array.from(path.matchAll(/\/(?=.)/gs), ({ index }) => path.slice(0, index + 1)),
-];
+/** A copy also has the folders above a path, and they may match. Those that the previous path has are counted. */
+function bytesWithFolders(path: string, previous = ""): number {
+  const folders = Array.from(path.matchAll(/\/(?=.)/gs), ({ index }) => path.slice(0, index + 1));
+  const rows = [path, ...folders.filter((folder) => !previous.startsWith(folder))];
+  return Buffer.byteLength(rows.join("\n")) + 1;
+}
 
 async function shown(paths: string[], search: Search, args: (place: string) => JsonObject) {
-  const batches = batchesOf(paths, (path) => path, withFolders);
+  const batches = batchesOf(paths, (path) => path, bytesWithFolders);
   const describe = (batch: string[]) => ({ files: batch.map((path) => [path, ""] as const), args });
   const results = await replay(batches, describe, { ...search, original: search.root });
   return [...new Set(results.flatMap(({ rows }) => rows))];

@@ -20,25 +20,22 @@ export interface Batch {
   args(place: string): JsonObject;
 }
 
-/** Runs of items that one call can give. `rowsOf` is all that an item adds to the output, where no other has. */
+/** Runs of items that one call can give. `bytesOf` is what an item adds to the output, after the one before it. */
 export function* batchesOf<T>(
   items: Iterable<T>,
   fileOf: (item: T) => string,
-  rowsOf: (item: T) => string[],
+  bytesOf: (item: T, previous: T | undefined) => number,
 ): Generator<T[]> {
   let batch: T[] = [];
-  let [rows, files, bytes] = [new Set<string>(), new Set<string>(), 0];
-  const sizeOf = (added: string[]) =>
-    added.reduce((sum, row) => sum + (rows.has(row) ? 0 : Buffer.byteLength(row) + 1), 0);
+  let [files, bytes] = [0, 0];
   for (const item of items) {
-    const added = rowsOf(item);
-    if (batch.length > 0 && (bytes + sizeOf(added) > BATCH_BYTES || files.size >= BATCH_FILES)) {
+    const previous = batch.at(-1);
+    files += previous !== undefined && fileOf(previous) === fileOf(item) ? 0 : 1;
+    bytes += bytesOf(item, previous);
+    if (previous !== undefined && (bytes > BATCH_BYTES || files > BATCH_FILES)) {
       yield batch;
-      [batch, rows, files, bytes] = [[], new Set(), new Set(), 0];
+      [batch, files, bytes] = [[], 1, bytesOf(item, undefined)];
     }
-    bytes += sizeOf(added);
-    for (const row of added) rows.add(row);
-    files.add(fileOf(item));
     batch.push(item);
   }
   if (batch.length > 0) yield batch;

@@ -4,6 +4,7 @@ import { basename, dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { HelperShell } from "../helper-shell.ts";
 import { quoted, quotedPath } from "../quoting.ts";
+import { TooLarge } from "../refusals.ts";
 import type { Search } from "./listing.ts";
 
 export interface GrepRow {
@@ -49,6 +50,7 @@ function commandFor(search: Search, program: string): string {
 
 /** Pi counts matches, and ends with the lines after the last one, all as context. */
 function upToLimit(rows: GrepRow[], search: Search): GrepRow[] {
+  if (search.limit === Infinity) return rows;
   let matches = 0;
   const end = rows.findIndex(({ isMatch }) => isMatch && ++matches >= search.limit) + 1;
   const last = rows[end - 1];
@@ -61,8 +63,10 @@ function upToLimit(rows: GrepRow[], search: Search): GrepRow[] {
 
 export async function ripgrep(search: Search, shell: HelperShell): Promise<GrepRow[]> {
   const output = await shell.output(commandFor(search, await shell.program("rg")));
+  const { limits } = search.call;
   const files = new Map<string, GrepRow[]>();
   let [path, rows] = ["", [] as GrepRow[]];
+  let rowChars = 0;
   for (let [at, count] = [0, 1]; at < output.length; count++) {
     if (count % LINES_PER_TURN === 0) await nextTurn();
     const nameEnd = output[at] === "." ? output.indexOf("\0", at) : -1;
@@ -71,6 +75,9 @@ export async function ripgrep(search: Search, shell: HelperShell): Promise<GrepR
     const [head, number, mark] = ROW.exec(line) ?? [];
     if (head) {
       const text = line.slice(head.length, line.endsWith("\r") ? -1 : undefined);
+      // Refused here, as showing the rows to the hooks first would take many seconds.
+      rowChars += path.length + line.length;
+      if (rowChars > limits.dataBytes && search.limit === Infinity) throw new TooLarge(limits);
       rows.push({ path, line: Number(number), text, isMatch: mark === ":" });
     } else if (nameEnd >= 0 && (nameEnd < end || !NO_ROW.test(line))) {
       path = output.slice(at + 2, nameEnd);
