@@ -49,7 +49,7 @@ class Place {
   readonly #root: unknown;
   readonly #schemas: JsonObject[];
   /** Whether it has alternatives, so that what one schema requires may not apply. */
-  readonly #hasChoices: boolean;
+  readonly hasChoices: boolean;
   readonly #types: Set<unknown>;
   readonly #inner = new Map<string | number, Place>();
 
@@ -65,7 +65,7 @@ class Place {
     this.required = this.#schemas.flatMap(({ required }) => listIn(required).map(String));
     this.#declared = new Set(this.#schemas.flatMap(({ properties }) => Object.keys(properties ?? {})));
     const choices = this.#schemas.flatMap(({ anyOf, oneOf }) => [...listIn(anyOf), ...listIn(oneOf)]);
-    this.#hasChoices = hasChoices || choices.filter((choice) => partOf(choice, "type") !== "null").length > 1;
+    this.hasChoices = hasChoices || choices.filter((choice) => partOf(choice, "type") !== "null").length > 1;
     const typesOf = (schema: JsonObject) => [
       ...[schema.type ?? []].flat(),
       ...(schema.nullable === true ? ["null"] : []),
@@ -87,7 +87,7 @@ class Place {
   }
 
   defaultOf(key: string): unknown {
-    return this.#hasChoices ? undefined : this.property(key).default;
+    return this.hasChoices ? undefined : this.property(key).default;
   }
 
   declares(key: string): boolean {
@@ -109,7 +109,7 @@ class Place {
   }
 
   #within(key: string | number, pick: (schema: JsonObject) => unknown): Place {
-    const place = this.#inner.get(key) ?? new Place(this.#root, this.#schemas.flatMap(pick), this.#hasChoices);
+    const place = this.#inner.get(key) ?? new Place(this.#root, this.#schemas.flatMap(pick), this.hasChoices);
     this.#inner.set(key, place);
     return place;
   }
@@ -128,8 +128,8 @@ export const hasDefault = (tool: ToolSpec, key: string): boolean => placeOf(tool
 /** The arguments to send. What needs no change is not copied. Throws for an integer that would not arrive exactly. */
 export function fitValues(tool: ToolSpec, args: JsonObject): JsonObject {
   const path: (string | number)[] = [];
-  const refuse = (problem: string) =>
-    new TypeError(`${tool.name} was not called: ${clip(path.join("."), 100)} ${problem}`);
+  const refuse = (problem: string, ...steps: string[]) =>
+    new TypeError(`${tool.name} was not called: ${clip([...path, ...steps].join("."), 100)} ${problem}`);
 
   function integer(value: bigint): unknown {
     const digits = String(value);
@@ -168,6 +168,9 @@ export function fitValues(tool: ToolSpec, args: JsonObject): JsonObject {
       const item = partOf(value, key);
       const isAbsent = item === undefined || (item === null && !place.property(key).takes("null"));
       if (isAbsent && place.defaultOf(key) !== undefined) change(key, structuredClone(place.defaultOf(key)));
+      // Pi would send "null", 0 or false in its place.
+      else if (isAbsent && item === null && !place.property(key).hasChoices)
+        throw refuse("is null, and needs a value.", key);
     }
     return fitted;
   }

@@ -385,6 +385,19 @@ describe("edit and write", () => {
     expect(readFileSync(join(cwd, "f"), "latin1")).toBe("caf\xe9 new\n");
   });
 
+  test.each([0, 5000])("a file's own U+FFFD is text, here after %i lines and in a long one", async (count) => {
+    const f = `${lines(count)}\n\uFFFD\n${"x".repeat(count * 20)}\uFFFD`;
+    const { value } = await probing({ files: { f, mixed: Buffer.concat([Buffer.from(f), Buffer.of(0xe9)]) } });
+    expect(await value(`tools.read({ path: "f" })`)).toBe(f);
+    expect((await value(`tools.read({ path: "mixed" })`)).message).toContain("not UTF-8");
+  });
+
+  test("write does not turn null into text", async () => {
+    const { run, cwd } = await pi({ files: { f: "old" } });
+    expect(await run(`await tools.write({ path: "f", content: null })`)).toFailWith("content is null");
+    expect(readFileSync(join(cwd, "f"), "utf8")).toBe("old");
+  });
+
   test.each([{ edits: [change] }, { edits: change }, { edits: JSON.stringify([change]) }, change])(
     "edit takes %j, and no argument beside it",
     async (args) => {

@@ -40,7 +40,6 @@ export async function read(
   const next = limit === undefined ? -1 : skipLines(bytes, start, limit);
   const part = bytes.subarray(start, next < 0 ? undefined : next - 1);
   if (part.length > limits.dataBytes) throw tooLarge;
-  const text = part.toString();
-  if (!isText(text)) throw new NotTextError(path);
-  return text;
+  if (!isText(part)) throw new NotTextError(path);
+  return part.toString();
 }

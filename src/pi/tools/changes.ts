@@ -1,28 +1,24 @@
 // Pi's `edit` and `write`. Both save UTF-8, whatever the file was, and `edit` ignores arguments that it does not know.
 import { isUtf8 } from "node:buffer";
-import { readFile, stat } from "node:fs/promises";
 import { isObject, type JsonObject, tryParseJson } from "../../base/json.ts";
 import { NotTextError } from "../../base/utf8.ts";
 import { fitArguments } from "../../catalog/arguments.ts";
 import { detailsOf, type Fetched, type ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { bytesOnDisk, notText, REPLACEMENT } from "./encoding.ts";
 import { findPath, resolvePath } from "./paths.ts";
 import { fetchWhole, wholeValueOf } from "./plain.ts";
 import { fetchText } from "./read.ts";
-import { notText } from "./refusals.ts";
 
 const pathOf = ({ tool, args, script }: ToolCall): string | undefined =>
   typeof args.path === "string" ? (tool.name === "write" ? resolvePath : findPath)(args.path, script.cwd) : undefined;
 
-/** Only the verdict leaves the disk. A file that is not found there may be one that the tools reach elsewhere. */
 async function isOtherEncoding(path: string, call: ToolCall): Promise<boolean> {
-  try {
-    return (await stat(path)).isFile() && !isUtf8(await readFile(path));
-  } catch {
-    return fetchText(call, String(call.args.path)).then(
-      () => false,
-      (error) => error instanceof NotTextError,
-    );
-  }
+  const bytes = await bytesOnDisk(path);
+  if (bytes) return !isUtf8(bytes);
+  return fetchText(call, String(call.args.path)).then(
+    () => false,
+    (error) => error instanceof NotTextError,
+  );
 }
 
 /** Pi also takes one replacement beside `path`, or for `edits` one replacement or a list as JSON. It drops the rest. */
@@ -58,6 +54,6 @@ export async function fetchWrite(call: ToolCall): Promise<Fetched> {
   const [path, { content }] = [pathOf(call), call.args];
   if (typeof content !== "string") return { ...(await fetchWhole(call)), facts: { path } };
   // Such content is the file itself, as a command printed it.
-  if (path && content.includes("\uFFFD") && (await isOtherEncoding(path, call))) throw notText(call);
+  if (path && content.includes(REPLACEMENT) && (await isOtherEncoding(path, call))) throw notText(call);
   return { ...(await fetchWhole(call)), facts: { path, bytes: Buffer.byteLength(content) } };
 }

@@ -1,14 +1,15 @@
 // Pi's `read` refuses a line over 50 KB. The shell gets such lines, and `read` then shows them to its hooks from a copy.
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { isText, NotTextError } from "../../base/utf8.ts";
+import { NotTextError } from "../../base/utf8.ts";
 import type { ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { requireText } from "./encoding.ts";
 import { helperShellFor } from "./helper-shell.ts";
 import { resolvePath } from "./paths.ts";
 import { throughHooks } from "./pieces.ts";
 import { onCopy, withPrivateCopy } from "./private-copy.ts";
 import { quotedPath } from "./quoting.ts";
-import { clauseOf, notText } from "./refusals.ts";
+import { clauseOf } from "./refusals.ts";
 import { cutIn, type Truncation, textIn } from "./truncation.ts";
 import { FileChanged } from "./unchanged.ts";
 
@@ -48,7 +49,7 @@ export function linesFrom({ offset, limit, notice, cut }: LongLine, call: ToolCa
         : `head -n ${offset + limit - 1} ${quotedPath(file)} | tail -n +${offset}`;
     const size = Number(await shell.ask(`${command} | wc -c`));
     const text = await shell.output(command);
-    if (!isText(text)) throw notText(call);
+    await requireText(text, call);
     const lines = text.split("\n");
     const lineEnds = lines.length > (limit ?? Infinity) ? 1 : 0;
     if (size !== cut.totalBytes + lineEnds) throw new FileChanged();

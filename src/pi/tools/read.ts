@@ -2,12 +2,13 @@
 import type { CallOutcome } from "../../api/extension.ts";
 import { isObject } from "../../base/json.ts";
 import { theLimit } from "../../base/limits.ts";
-import { isText, NotTextError } from "../../base/utf8.ts";
+import { NotTextError } from "../../base/utf8.ts";
 import type { Fetched, ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { requireText } from "./encoding.ts";
 import { asReadShows, linesFrom } from "./long-lines.ts";
 import { findPath } from "./paths.ts";
 import { wholeValueOf } from "./plain.ts";
-import { notText, withShell } from "./refusals.ts";
+import { withShell } from "./refusals.ts";
 import { cutIn, textIn } from "./truncation.ts";
 import { FileChanged, type Reading, readUnchanged } from "./unchanged.ts";
 
@@ -90,7 +91,7 @@ async function readPages(first: CallOutcome, span: Span, call: ToolCall): Promis
           `read cut ${args.path} in a way that cannot be continued. Read it in parts with offset and limit.`,
         );
       }
-      if (!isText(page)) throw notText(call);
+      await requireText(page, call);
       if (page !== cut.content) changedByHook ??= cut.content;
       pages.push(page);
     }
@@ -117,7 +118,7 @@ export async function fetchFile(call: ToolCall): Promise<Fetched> {
     const first = await execute(args);
     other = otherValueIn(first, call);
     const reading = other ? { text: "" } : await readPages(first, span, call);
-    if (!isText(reading.text)) throw notText(call);
+    await requireText(reading.text, call);
     return reading;
   });
   if (text === undefined) throw new Error(`${args.path} changed while it was being read. Read it again.`);

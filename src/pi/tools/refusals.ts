@@ -1,7 +1,6 @@
 // The words for data that cannot be given. Advice names only tools that this Pi has, and corrupts no file.
 import { type Limits, theLimit } from "../../base/limits.ts";
 import { messageOf } from "../../base/text.ts";
-import { NotTextError } from "../../base/utf8.ts";
 import type { ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
 
 export class TooLarge extends Error {
@@ -17,11 +16,4 @@ export const clauseOf = (error: unknown): string => messageOf(error).replace(/\.
 export function withShell({ otherTool }: ToolCall, what: string): string {
   const name = ["bash", "powershell"].find((each) => otherTool(each));
   return name ? ` ${what} with tools.${name}.` : "";
-}
-
-export function notText(call: ToolCall): NotTextError {
-  const how = call.otherTool("bash")
-    ? "Look at it by iconv or base64, and change it by LC_ALL=C sed,"
-    : "Work on its bytes";
-  return new NotTextError(String(call.args.path), `Writing it back as text would corrupt it.${withShell(call, how)}`);
 }
