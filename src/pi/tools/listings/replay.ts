@@ -11,7 +11,7 @@ import { lacksRows, NO_LIMIT, pageOf } from "./page.ts";
 const BATCH_BYTES = 51_000;
 /** A batch is written in one go, which must not hold the thread for long. */
 const BATCH_FILES = 600;
-const BATCHES_AT_ONCE = 3;
+const BATCHES_AT_ONCE = 2;
 
 export interface Batch {
   /** By path. A folder's ends in a slash. */
