@@ -4,7 +4,7 @@ import { isLanguageMethod } from "./instrument.ts";
 import type { MistakeInfo } from "./mistake.ts";
 import { quotingMistake } from "./quoting.ts";
 import { CHECKED_TYPES, type Reached, unguardedCode } from "./reach.ts";
-import { keyOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
+import { isInTools, keyOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 import { HELPERS, MODULE_ADVICE, shadowAdvice, UNAVAILABLE_GLOBALS } from "./unavailable.ts";
 
 export type Finding =
@@ -16,7 +16,7 @@ export type Finding =
 type Rule = (reached: Reached, syntax: Syntax) => Finding | undefined;
 
 const addsTools = (syntax: Syntax): boolean =>
-  syntax.all("AssignmentExpression").some(({ left }) => pathOf(rootOf(left)) === "tools") ||
+  syntax.all("AssignmentExpression").some(({ left }) => isInTools(left)) ||
   syntax
     .all("CallExpression")
     .some((call) => pathOf(call.callee) === "Object.assign" && call.arguments.some((a) => pathOf(a) === "tools"));

@@ -1,7 +1,7 @@
 // Follows values back through the script to where they came from.
 import type { AnyNode } from "acorn";
 import type { Variable } from "eslint-scope";
-import { isFunction, keyOf, type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
+import { isFunction, isInTools, keyOf, type NodeOf, pathOf, rootOf, type Syntax } from "./syntax.ts";
 
 type Call = NodeOf<"CallExpression">;
 
@@ -14,7 +14,7 @@ const ADDERS = /^(push|unshift|set|add)$/;
 const MAX_STEPS = 200;
 
 const methodOf = ({ callee }: Call): string => (callee.type === "MemberExpression" && keyOf(callee)) || "";
-const isToolCall = ({ callee }: Call): boolean => pathOf(rootOf(callee)) === "tools";
+const isToolCall = ({ callee }: Call): boolean => isInTools(callee);
 
 export const isHostCall = (call: Call): boolean =>
   isToolCall(call) || /^(searchTools|api|describe(Tool|Namespace))$/.test(pathOf(call.callee) ?? "");
@@ -114,7 +114,7 @@ function partsOf(node: AnyNode): AnyNode[] {
 function mayCallTool(call: Call, syntax: Syntax): boolean {
   const definition = ownerOf(call.callee, syntax)?.defs[0]?.node as AnyNode | undefined;
   const value = definition?.type === "VariableDeclarator" && definition.init;
-  return isToolCall(call) || (!!value && pathOf(rootOf(value)) === "tools");
+  return isToolCall(call) || (!!value && isInTools(value));
 }
 
 /** The expressions whose values may end up in a tool's arguments. */

@@ -29,6 +29,9 @@ export function pathOf(node: AnyNode): string | undefined {
   return object === undefined || key === undefined ? undefined : `${object}.${key}`;
 }
 
+/** Whether this is `tools` or something in it, by the name alone. */
+export const isInTools = (node: AnyNode): boolean => pathOf(rootOf(node)) === "tools";
+
 export class Syntax {
   /** JavaScript whose every position is that of the script's own text. */
   readonly text: string;

@@ -4,6 +4,8 @@ import { textsOf } from "../../base/content.ts";
 import { errorOf } from "../../extensions/codemode/calls/knowledge.ts";
 import { reportsCut } from "./plain.ts";
 
+export const SHELLS = ["bash", "powershell"];
+
 export interface CommandResult {
   output: string;
   truncated?: boolean;

@@ -12,8 +12,11 @@ import { withShell } from "./refusals.ts";
 import { cutIn, textIn } from "./truncation.ts";
 import { FileChanged, type Reading, readUnchanged } from "./unchanged.ts";
 
-const PAGE_NOTICE = /^\n\n\[Showing lines \d+-\d+ of \d+[^\n]*\. Use offset=(\d+) to continue\.\]/;
-const LIMIT_NOTICE = /^\n\n\[\d+ more lines in file\. Use offset=(\d+) to continue\.\]$/;
+const PAGE_NOTICE = {
+  start: "\n\n[Showing lines ",
+  pattern: /^\n\n\[Showing lines \d+-\d+ of \d+[^\n]*\. Use offset=(\d+) to continue\.\]/,
+};
+const LIMIT_NOTICE = { start: "\n\n[", pattern: /^\n\n\[\d+ more lines in file\. Use offset=(\d+) to continue\.\]$/ };
 const UNDECODED_IMAGE = /^Read image file (.+) \[image\/\w+\]\n(\[Image omitted: .*\])$/;
 
 interface Span {
@@ -22,9 +25,9 @@ interface Span {
 }
 
 /** The text before its last notice, if that is one of this kind and points at `offset`. */
-function beforeNotice(text: string, notice: RegExp, offset: number): string | undefined {
-  const start = text.lastIndexOf(notice === PAGE_NOTICE ? "\n\n[Showing lines " : "\n\n[");
-  return start >= 0 && Number(notice.exec(text.slice(start))?.[1]) === offset ? text.slice(0, start) : undefined;
+function beforeNotice(text: string, { start, pattern }: typeof PAGE_NOTICE, offset: number): string | undefined {
+  const at = text.lastIndexOf(start);
+  return at >= 0 && Number(pattern.exec(text.slice(at))?.[1]) === offset ? text.slice(0, at) : undefined;
 }
 
 /** The last page has no details, so a notice is told from a file's own text by the lines that it would leave. */

@@ -2,6 +2,7 @@
 import { type Limits, theLimit } from "../../base/limits.ts";
 import { messageOf } from "../../base/text.ts";
 import type { ToolCall } from "../../extensions/codemode/calls/knowledge.ts";
+import { SHELLS } from "./command-result.ts";
 
 export class TooLarge extends Error {
   constructor(limits: Limits) {
@@ -14,6 +15,6 @@ export const clauseOf = (error: unknown): string => messageOf(error).replace(/\.
 
 /** A sentence that says to do `what` with the shell, if there is one. */
 export function withShell({ otherTool }: ToolCall, what: string): string {
-  const name = ["bash", "powershell"].find((each) => otherTool(each));
+  const name = SHELLS.find((each) => otherTool(each));
   return name ? ` ${what} with tools.${name}.` : "";
 }
