@@ -19,6 +19,15 @@ test.each([
   expect(send.calls).toHaveLength(1);
 });
 
+test("a resume from an older failure does not send what a success left unknown", async () => {
+  const pay = tool("pay", () => Promise.reject(new Error("Request timed out")));
+  const { run } = await pi({ tools: [tool("send"), pay] });
+  await run(`${SEND} null.x`);
+  await run("await tools.pay().catch(() => {})");
+  expect(await run(resumed("await tools.pay()"))).toFailWith("may have run");
+  expect(pay.calls).toHaveLength(1);
+});
+
 test("a failed look does not make records that passed the limit look absent", async () => {
   const send = tool("send", () => "x".repeat(5000));
   const { run } = await pi({ tools: [send], settings: { limits: { resumeBytes: 1000 } } });

@@ -24,7 +24,7 @@ const FORMAT = "--no-config --hidden --null --with-filename --line-number --no-h
   " ",
 );
 /** It may follow ripgrep's one line of prose, on a file that turned out to be binary. */
-const LINE = /(?:[^\0\n]*: WARNING: stopped searching [^\0\n]*\n)?\.[/\\]([^\0]+)\0(\d+)([:-])([^\n]*?)\r?\n/y;
+const LINE = /(?:[^\0\n]*: WARNING: stopped searching [^\0\n]*\n)?\.[/\\]([^\0]+)\0(\d+)([:-])([^\n]*)\n/y;
 
 function flagsOf({ glob, ignoreCase, literal, context, limit }: GrepArgs, folder: string, isFile: boolean): string[] {
   return [
@@ -61,7 +61,9 @@ async function search(
       LINE.lastIndex = 0;
       for (let found = LINE.exec(rest); found; found = LINE.exec(rest)) {
         end = LINE.lastIndex;
-        if (!take(found[1] ?? "", found[2] ?? "", found[3] === ":", found[4] ?? "")) return;
+        const line = found[4] ?? "";
+        if (!take(found[1] ?? "", found[2] ?? "", found[3] === ":", line.endsWith("\r") ? line.slice(0, -1) : line))
+          return;
       }
       rest = rest.slice(end);
     }

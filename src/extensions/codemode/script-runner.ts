@@ -94,36 +94,34 @@ export class ScriptRunner {
     const store = new ScriptStore(this.#api, this.#store, settings.keepsStore ? session : undefined, limits);
     const records = this.#keeper.recordsOf(session);
     const journal = await Journal.open(records, source, resumes, limits);
+    const common = { log, options: source.options, settings, startedAt };
+    if (typeof journal === "string") {
+      progress.close();
+      return resultOf({ ...common, run: failedRun({ kind: "script", message: journal }), notes: [] });
+    }
 
     let run: RunResult | undefined;
     let offersResume = false;
     try {
-      if (typeof journal === "string") run = failedRun({ kind: "script", message: journal });
-      else run = await this.#run(request, { source, script, log, progress, journal, models, store });
+      run = await this.#run(request, { source, script, log, progress, journal, models, store });
     } finally {
       progress.close();
-      if (typeof journal !== "string")
-        offersResume = (await journal.close(!run || !!run.failure || run.unseenFailures > 0)) && !!session;
+      offersResume = (await journal.close(!run || !!run.failure || run.unseenFailures > 0)) && !!session;
     }
     const aboutResume = [
-      ...(resumes && typeof journal !== "string"
-        ? [`Reused ${plural(reusedCalls(log), "call")} of the failed script.`, ...journal.notes]
-        : []),
+      ...(resumes ? [`Reused ${plural(reusedCalls(log), "call")} of the failed script.`, ...journal.notes] : []),
       ...(offersResume && records.problem
         ? [`The records for resume end with this process, as they could not be saved: ${records.problem}`]
         : []),
     ];
     const shownImages = run.output.filter(({ type }) => type === "image").length;
     const result = resultOf({
+      ...common,
       run,
-      log,
-      options: source.options,
-      settings,
       notes: [...aboutResume, ...notes.values(), ...(models?.noteUnshownImages(shownImages) ?? [])],
       usage: models?.usage,
       offersResume,
       keepOutput: store.keepOutput,
-      startedAt,
     });
     await store.saving;
     return result;

@@ -64,9 +64,8 @@ export class Sender {
       const delayMs = didNothing ? retryDelayOf(tool, answer, fault, tries) : undefined;
       if (fault?.message) throw new Error(fault.message);
       if (delayMs === undefined) return answer;
-      const isTooLong = Date.now() + delayMs > latestAt;
       const limited = `${serverOf(tool)} is rate limited for ${duration(delayMs)} more`;
-      if (isTooLong) {
+      if (Date.now() + delayMs > latestAt) {
         const text = `${limited}, which would pass ${theLimit(limits, "rateLimitWaitMs", "ms")}.`;
         script.note(text, `${serverOf(tool)} gave up`);
         return answer;

@@ -23,8 +23,8 @@ export interface Finished {
   options: ScriptOptions;
   settings: Settings;
   notes: string[];
-  usage: Usage | undefined;
-  offersResume: boolean;
+  usage?: Usage;
+  offersResume?: boolean;
   keepOutput?(text: string): string | undefined;
   startedAt: number;
 }

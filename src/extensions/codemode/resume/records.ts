@@ -134,6 +134,11 @@ export class Records {
       });
       this.save(failed);
     }
+    // A resume from the failures that remain must not send these either.
+    const [last] = await this.failedHere();
+    if (!last) return;
+    for (const entry of script.entries) if (entry.outcome === "unknown") this.put(last, entry, {});
+    this.save(last);
   }
 
   #load(): Promise<void> {
