@@ -81,6 +81,8 @@ export default async function grep(args: GrepArgs, { cwd, limits, signal }: List
   const about = await stat(start);
   if (!about.isFile() && !about.isDirectory()) throw new Error(`${args.path} is neither a file nor a folder`);
   const [folder, target] = about.isFile() ? [dirname(start), `./${basename(start)}`] : [start, "."];
+  // A file that is asked for keeps the name that it was asked by, even if that is a symlink's.
+  const givenName = about.isFile() ? basename(args.path ?? start) : undefined;
   const metered = rowMeter(limits);
   const files: { path: string; order: string; rows: string[] }[] = [];
   let [matches, lastMatch] = [0, ""];
@@ -91,12 +93,13 @@ export default async function grep(args: GrepArgs, { cwd, limits, signal }: List
     let file = files.at(-1);
     if (isFull && (file?.path !== path || Number(number) > Number(lastMatch) + context)) return false;
     if (file?.path !== path) {
+      // Rows that live on as pieces cost the collector more than the search takes.
+      if (file) file.rows = [file.rows.join("\n")];
       file = { path, order: path.replaceAll("/", "\0"), rows: [] };
       files.push(file);
     }
     const counts = isMatch && !isFull;
-    // A file that is asked for keeps the name that it was asked by, even if that is a symlink's.
-    const name = about.isFile() ? basename(args.path ?? path) : path;
+    const name = givenName ?? path;
     file.rows.push(metered(counts ? `${name}:${number}: ${line}` : `${name}-${number}- ${line}`));
     if (counts) [matches, lastMatch] = [matches + 1, number];
     return matches < limit || context > 0;
