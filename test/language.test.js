@@ -11,6 +11,10 @@ describe("what the engine lacks", () => {
      return [locale.region, locale.hourCycle, String(locale), locale.getWeekInfo(), (1e3).toLocaleString(locale)]`,
     `return [Intl.Collator.supportedLocalesOf(["sv", "zz"]), new Intl.DurationFormat("en").format({ hours: 2 })]`,
     `return JSON.parse('{"b": 1.50, "2": ["a\\\\"", null], "b": 1e2}', (key, value, { source } = {}) => source ?? value)`,
+    `try { throw new RangeError("no") } catch (e) { return [e.stack, e?.stack].map((all) => all.split("\\n    at ")[0]) }`,
+    `const o = { stack: [1] }, e = new Error(); o.stack.push(2); e.stack = "own"; return [o.stack, e.stack, o.a?.stack]`,
+    `const o = { stack: class { a = 1 } }; return new o.stack().a`,
+    `return new Promise((resolve) => { setTimeout(() => resolve("late"), 500); Promise.resolve(1).then(resolve) })`,
     `return [typeof Symbol.dispose, [...new Set([1, 2]).difference(new Set([1])).values().map(String)]]`,
   ])("works as in Node: %s", async (code) => {
     expect((await run(code)).value).toEqual(await inNode(code));
@@ -40,6 +44,7 @@ describe("what the engine lacks", () => {
 
   test("a JSON error gives the position and the text near it", async () => {
     expect(await run(`JSON.parse('[1,\\n"😀", oo' + 'ps]')`)).toFailWith("position 10 (line 2", '😀\\", oops]');
+    expect(await run(`JSON.parse("\\uFEFF{}")`)).toFailWith("byte order mark");
   });
 });
 

@@ -1,7 +1,7 @@
 // Why a script failed, in the words that the model reads.
 import type { McpResult } from "../base/content.ts";
 import { type Limits, theLimit } from "../base/limits.ts";
-import { count, listSome, messageOf, plural } from "../base/text.ts";
+import { clip, count, listSome, messageOf, plural } from "../base/text.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { explainMcpResult, shapeOf } from "../catalog/shape.ts";
 import { excerptAt, lineAt } from "../script/excerpt.ts";
@@ -138,8 +138,12 @@ export async function failureOf(
   }
 }
 
+const roundingNote = (digits: string): string =>
+  `JSON.parse rounded ${clip(digits, 40)} to ${Number(digits)}. To keep such integers as strings, use an MCP result's json(), or the reviver (k, v, { source }) => /^-?\\d{16,}$/.test(source) ? source : v`;
+
 /** What the script overlooked in its results. */
-export function notesOf({ unseen, missingFields = [] }: Partial<Report>, { results }: FailureContext): string[] {
+export function notesOf(report: Partial<Report>, { results }: FailureContext): string[] {
+  const { unseen, missingFields = [], roundedInteger } = report;
   const { some = [], count: total = 0 } = unseen ?? {};
   return [
     ...some.map(({ label, text }) => `${label} failed, which the script never checked: ${text}`),
@@ -148,6 +152,7 @@ export function notesOf({ unseen, missingFields = [] }: Partial<Report>, { resul
       const reply = results.get(stack)?.reply;
       return `The result of ${label} has no field ${JSON.stringify(field)}.${reply ? ` It is ${shapeIn(reply)}` : ""}`;
     }),
+    ...(roundedInteger ? [roundingNote(roundedInteger)] : []),
   ];
 }
 

@@ -36,17 +36,26 @@ function lastCalledBy(callback: AnyNode): AnyNode | undefined {
   return last?.type === "CallExpression" ? last.callee : last;
 }
 
-/** `new Promise((resolve, reject) => { setTimeout(() => reject(…), ms); … })` */
+/** `new Promise((resolve, reject) => { setTimeout(() => reject(…), ms); … })`, or a `resolve` that has another caller. */
 function watchDeadlines(syntax: Syntax, editor: Editor): void {
-  const rejecters = new Set<unknown>();
-  for (const { callee, arguments: args } of syntax.all("NewExpression")) {
-    if (pathOf(callee) === "Promise" && isFunction(args[0]) && args[0].params[1]) rejecters.add(args[0].params[1]);
-  }
-  for (const call of rejecters.size > 0 ? syntax.all("CallExpression") : []) {
+  const executors = new Set<unknown>();
+  for (const { callee, arguments: args } of syntax.all("NewExpression"))
+    if (pathOf(callee) === "Promise" && isFunction(args[0])) executors.add(args[0]);
+  for (const call of executors.size > 0 ? syntax.all("CallExpression") : []) {
     const [callback] = call.arguments;
     const name = callback && pathOf(call.callee) === "setTimeout" ? lastCalledBy(callback) : undefined;
-    if (name?.type === "Identifier" && rejecters.has(syntax.variableOf(name)?.defs[0]?.name))
-      editor.wrap(call, `${hook("watchdog")}(`, ")");
+    const { defs: [parameter] = [], references = [] } = (name?.type === "Identifier" && syntax.variableOf(name)) || {};
+    const isDeadline = parameter?.type === "Parameter" && (parameter.index === 1 || references.length > 1);
+    if (isDeadline && executors.has(parameter.node)) editor.wrap(call, `${hook("watchdog")}(`, ")");
+  }
+}
+
+function watchStacks(syntax: Syntax, editor: Editor): void {
+  // A call there would become the one that `new` makes.
+  const classes = new Set(syntax.all("NewExpression").map(({ callee }) => callee.start));
+  for (const node of syntax.all("MemberExpression")) {
+    if (keyOf(node) === "stack" && pathOf(node.object) && !classes.has(node.start))
+      editor.wrap(node.object, `${hook("traced")}(`, ")");
   }
 }
 
@@ -55,4 +64,5 @@ export function instrument(syntax: Syntax, editor: Editor): void {
   watchPromises(syntax, editor);
   for (const node of syntax.all("CallExpression")) watchToolCall(node, editor);
   watchDeadlines(syntax, editor);
+  watchStacks(syntax, editor);
 }

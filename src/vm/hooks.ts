@@ -16,7 +16,9 @@ export interface Hooks {
   loop(): Loop;
   /** This value, named `tools`, is about to be called through, at this offset in the script. */
   calling(value: unknown, offset: number): unknown;
-  /** This timer only rejects a promise, as a deadline. The script may end before it does. */
+  /** The `stack` of this value is about to be read. */
+  traced<Value>(value: Value): Value;
+  /** This timer only settles a promise, as a deadline. The script may end before it does. */
   watchdog<Id>(id: Id): Id;
   /** The result of the call that does the script's work. If it rejects, the script fails whatever handles it. */
   entry<Result>(result: Result): Result;

@@ -4,8 +4,9 @@
 export interface Lent {
   now(): number;
   uuid(): string;
-  /** 0 if there is nothing to quote. Numbers cross faster than flags do. */
-  quoteLargeIntegers(json: string, onlyIfRounded: 0 | 1): string | 0;
+  /** These two give 0 for a text with no such integer. Numbers cross faster than other values do. */
+  quoteLargeIntegers(json: string): string | 0;
+  firstRoundedInteger(json: string): string | 0;
   atob(text: string): string;
   btoa(text: string): string;
   parseUrl(input: string, base: string | undefined): Record<string, string>;

@@ -85,6 +85,8 @@ export interface Report {
   /** The JSON of each value that the script stored. */
   stored: Record<string, string | undefined>;
   missingFields: { label: string; stack: string; field: string }[];
+  /** The digits of the first integer that `JSON.parse` changed. */
+  roundedInteger: string;
 }
 
 // Host to guest.

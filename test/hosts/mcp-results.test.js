@@ -40,7 +40,8 @@ test.each([
       expect(readFileSync(log, "utf8")).toBe(result.isError ? "" : `${digits}\n`);
       // Pi's client rounds structured content, and sends only doubles.
       const isLost = open === pi && form === "structured" && result.text.includes("(rounded)");
-      if (!isLost) expect(result.text).toContain(`id ${digits}.`);
+      const isNoted = reading.includes("parse") && result.text.includes(`JSON.parse rounded ${digits} to`);
+      if (!isLost && !isNoted) expect(result.text).toContain(`id ${digits}.`);
       if (open !== pi && !reading.includes("parse")) expect(result).toSucceedWith();
     }),
   );
@@ -81,6 +82,16 @@ inBothHosts("an MCP result", (open) => {
     return (rest, args = {}) => run(`const r = await tools.hub.get(${JSON.stringify(args)}); ${rest}`);
   };
   const blocks = (...values) => ({ content: values.flatMap((value) => asJson(value).content) });
+
+  test("is rounded by JSON.parse as in Node, with one note whose advice keeps the digits", async () => {
+    const run = await serving(asText('{"id":1834567890123456789}'));
+    const parsing = (reviver) => `[1, 2].map(() => JSON.parse(String(r), ${reviver}).id)[1]`;
+    const [value, ...notes] = outputOf(await run(`return ${parsing()}`)).split(/\n+/);
+    expect([value, notes.length]).toEqual(["1834567890123456800", 1]);
+    expect(await run(`return ${parsing("(k, v) => v")}`)).toSucceedWith("rounded 1834567890123456789");
+    expect(outputOf(await run(`return ${parsing(notes[0].split("reviver ")[1])}`))).toBe("1834567890123456789");
+    expect(outputOf(await run("return JSON.parse(JSON.stringify([2 ** 60, 1e21]))"))).not.toContain("rounded");
+  });
 
   test("has the text of an embedded resource", async () => {
     const file = { type: "resource", resource: { uri: "repo://a.json", text: '{"port":80}' } };

@@ -1,13 +1,15 @@
 // `JSON.parse` as Node has it: an error says where, and a reviver gets each value's source text.
-// Unlike Node's it never rounds an integer, as the text is nearly always a tool's, and the integer an id.
+// It rounds a long integer as Node's does, and reports the first, which is nearly always an id.
 import { lent } from "./host.ts";
 import { apply, defineProperty, install, keys } from "./intrinsics.ts";
+import { reportAtEnd } from "./run.ts";
 
 type Tree = Record<string, unknown>;
 type Reviver = (this: Tree, key: string, value: unknown, context: { source?: unknown }) => unknown;
 
 const { parse: engineParse, stringify } = JSON;
 const NEAR_CHARS = 30;
+const SAFE_DIGITS = 15;
 /** The group tells a key from a value. */
 const SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|[^\s,[\]{}]+/g;
 
@@ -19,7 +21,8 @@ function placed(error: Error & { lineNumber?: number; columnNumber?: number }, t
   const before = (lines.pop() ?? "").match(new RegExp(`^.{0,${column - 1}}`, "su"))?.[0] ?? "";
   const at = lines.reduce((sum, { length }) => sum + length + 1, before.length);
   const near = stringify(text.slice(Math.max(0, at - NEAR_CHARS), at + NEAR_CHARS));
-  error.message += ` in JSON at position ${at} (line ${line} column ${column}), near ${near}`;
+  error.message += `${error.message.endsWith("JSON input") ? "" : " in JSON"} at position ${at} (line ${line} column ${column}), near ${near}`;
+  if (text[0] === "\uFEFF") error.message += ". The text starts with a byte order mark: trim() it";
   return error;
 }
 
@@ -37,10 +40,15 @@ function revive(holder: Tree, key: string, source: () => unknown, reviver: Reviv
   return apply(reviver, holder, [key, value, {}]);
 }
 
-/** What `JSON.stringify` wrote comes back as it was, so only a text with digits to lose is read again. */
-function withExactIntegers(text: string, value: unknown): unknown {
-  const quoted = text.length > 15 && lent.quoteLargeIntegers(text, 1);
-  return quoted ? engineParse(quoted) : value;
+let hasRounded = false;
+
+function noteRounding(text: string): void {
+  const digits = lent.firstRoundedInteger(text);
+  if (!digits) return;
+  hasRounded = true;
+  reportAtEnd((report) => {
+    report.roundedInteger = digits;
+  });
 }
 
 install(JSON, {
@@ -49,13 +57,15 @@ install(JSON, {
     let value: unknown;
     try {
       value = engineParse(text);
-      if (typeof reviver !== "function") return withExactIntegers(text, value);
     } catch (error) {
       throw placed(error as Error, text);
     }
     let sources: unknown;
     const source = () =>
       (sources ??= engineParse(text.replace(SCALAR, (all, isKey) => (isKey ? all : stringify(all)))));
-    return revive({ "": value }, "", source, reviver as Reviver);
+    if (typeof reviver === "function") value = revive({ "": value }, "", source, reviver as Reviver);
+    // A reviver that asked for the source has had the digits.
+    if (sources === undefined && !hasRounded && text.length > SAFE_DIGITS) noteRounding(text);
+    return value;
   },
 });

@@ -1,6 +1,6 @@
 // What the language has and this build of the engine lacks.
 import { lent, refuse } from "./host.ts";
-import { defineProperty, install } from "./intrinsics.ts";
+import { defineProperty, install, NativeError } from "./intrinsics.ts";
 import "./language-json.ts";
 import "./web/locale-methods.ts";
 
@@ -38,6 +38,13 @@ install(Error, {
   stackTraceLimit: 10,
   captureStackTrace: (target: object) => install(target, { stack: new Error().stack }),
 });
+
+/** The engine's `stack` has only the frames, so a script that logs it would lose the message. */
+export function traced<Value>(value: Value): Value {
+  if (value instanceof NativeError && /^( {4}at |$)/.test(value.stack as string))
+    Reflect.set(value, "stack", `${value}\n${value.stack}`.trimEnd());
+  return value;
+}
 
 install(globalThis, {
   queueMicrotask: (task: () => void) => void Promise.resolve().then(() => task()),

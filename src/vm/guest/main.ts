@@ -3,6 +3,7 @@ import type { Hooks } from "../hooks.ts";
 import { AGAIN, type Ending, type GuestExports } from "../protocol.ts";
 import { fitGlobals } from "./globals.ts";
 import { after } from "./intrinsics.ts";
+import { traced } from "./language.ts";
 import { loop } from "./loops.ts";
 import { noted } from "./promises.ts";
 import { failure, finish, run, unlessUnhandled } from "./run.ts";
@@ -13,7 +14,6 @@ import { isWaiting, openCalls } from "./waits.ts";
 import "./combinators.ts";
 import "./console.ts";
 import "./functions.ts";
-import "./language.ts";
 import "./web/encoding.ts";
 import "./web/intl.ts";
 import "./web/structured-clone.ts";
@@ -33,6 +33,7 @@ const hooks: Hooks = {
   noted,
   loop,
   calling,
+  traced,
   watchdog: mayBeLeft,
   entry(result) {
     if (result instanceof Promise) after(result, undefined, (thrown) => (entryFailure = { thrown }));

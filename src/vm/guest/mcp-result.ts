@@ -16,7 +16,7 @@ const NOT_PAYLOAD = new Set<unknown>(["content", "structuredContent", "isError",
 const missingFields = pinned(new Map<string, Report["missingFields"][number] | null>());
 
 /** The worker looks for large integers, which would take the engine longer than the parsing. */
-const tryParseExactly = (text: string): unknown => tryParseJson(lent.quoteLargeIntegers(text, 0) || text);
+const tryParseExactly = (text: string): unknown => tryParseJson(lent.quoteLargeIntegers(text) || text);
 
 export function asMcpResult(result: McpResult, { label, stack }: Wait): McpResult {
   const failed = result.isError === true;

@@ -38,11 +38,12 @@ function partsOf(url: URL): Record<string, string> {
 export const lent: Lent = {
   now: () => performance.now(),
   uuid: () => crypto.randomUUID(),
-  quoteLargeIntegers(json, onlyIfRounded) {
+  quoteLargeIntegers(json) {
     const integers = largeIntegersIn(json);
-    const matters = integers.some(({ digits }) => !onlyIfRounded || String(Number(digits)) !== digits);
-    return matters ? quoteLargeIntegers(json, integers) : 0;
+    return integers.length > 0 ? quoteLargeIntegers(json, integers) : 0;
   },
+  firstRoundedInteger: (json) =>
+    largeIntegersIn(json).find(({ digits }) => String(Number(digits)) !== digits)?.digits ?? 0,
   atob,
   btoa,
   parseUrl: (input, base) => partsOf(new URL(input, base)),
