@@ -1,7 +1,7 @@
 // Results that say their call failed, until the script looks at them.
 import { MAX_REPORTED, type Report, type ResultFailure } from "../protocol.ts";
 import { defineProperty, pinned } from "./intrinsics.ts";
-import { reportAtEnd } from "./run.ts";
+import { reportAtEnd, run } from "./run.ts";
 
 const unseen = pinned(new Set<ResultFailure & { label: string }>());
 
@@ -19,7 +19,7 @@ export function watchFailure(result: Record<string, unknown>, failure: ResultFai
     let value = result[field];
     defineProperty(result, field, {
       get() {
-        unseen.delete(entry);
+        if (!run.isPeeking || !(entry.hasEffects || run.printed)) unseen.delete(entry);
         return value;
       },
       set(given) {

@@ -23,6 +23,7 @@ export { settle } from "./calls.ts";
 export { errorFrom } from "./host.ts";
 
 let outcome: Ending | undefined;
+let endsInExpression = false;
 let entryFailure: { thrown: unknown } | undefined;
 
 function fail(thrown: unknown): void {
@@ -40,7 +41,8 @@ const hooks: Hooks = {
     return result;
   },
   async last(value) {
-    const printed = await toSettledPrintable(await value);
+    endsInExpression = true;
+    const printed = await toSettledPrintable(await value, true);
     return run.printed || printed.tree === undefined ? undefined : value;
   },
 };
@@ -48,7 +50,8 @@ const hooks: Hooks = {
 async function main(script: (hooks: Hooks) => Promise<unknown>): Promise<void> {
   const value = await script(hooks);
   if (entryFailure) throw entryFailure.thrown;
-  if (typeof value === "object") outcome = { how: "returned", value: await toSettledPrintable(value) };
+  if (typeof value === "object")
+    outcome = { how: "returned", value: await toSettledPrintable(value, endsInExpression) };
   else outcome = { how: "returned", value: value === undefined ? value : toPrintable(value) };
 }
 

@@ -10,6 +10,8 @@ export const run = {
   settings: undefined as unknown as RunSettings,
   /** Whether the script has put anything in the output. */
   printed: false,
+  /** Whether it is the guest that reads a value now, for a result that the script did not ask to have printed. */
+  isPeeking: false,
 };
 
 type Reporter = (report: Partial<Report>) => void;

@@ -183,11 +183,13 @@ export function toPrintable(value: unknown): Printable {
 }
 
 /** Like `toPrintable`, with each promise inside the value replaced by its result. */
-export async function toSettledPrintable(value: unknown): Promise<Printable> {
+export async function toSettledPrintable(value: unknown, isPeek: boolean): Promise<Printable> {
   const awaited = new Map<unknown, unknown>();
   for (;;) {
     const copier = new PrintCopier(awaited);
+    run.isPeeking = isPeek;
     const tree = copier.copy(value, 0);
+    run.isPeeking = false;
     if (copier.promises.length === 0) return { tree, exotic: copier.isExotic };
     for (const promise of copier.promises) awaited.set(promise, await promise);
   }
