@@ -16,6 +16,9 @@ import type { RunRequest } from "./protocol.ts";
 /** The process's first worker compiles the engine. Later ones start from that, with the optimised code it has gathered. */
 let engine: WebAssembly.Module | undefined;
 
+/** Calls that start in one tick share work, such as the write of their records. */
+const MESSAGES_AT_ONCE = 32;
+
 export interface WorkerUser {
   onMessage(message: ArrayBuffer | Done): void;
   onDeath(error: Error): void;
@@ -38,7 +41,10 @@ export class SandboxWorker {
       this.#user?.onDeath(error);
     };
     this.heapBytes = heapBytes;
-    this.#port = port1.on("message", (message) => this.#receive(message));
+    this.#port = port1.on("message", (message) => {
+      this.#receive(message);
+      this.drain(MESSAGES_AT_ONCE);
+    });
     this.#thread = new Worker(new URL("./worker.js", import.meta.url), {
       workerData: { port, slots: this.#slots, heapBytes, engine } satisfies WorkerSetup,
       transferList: [port],
@@ -79,9 +85,12 @@ export class SandboxWorker {
   }
 
   /** Takes what the worker has written without waiting for the event loop. */
-  drain(): void {
-    for (let next = receiveMessageOnPort(this.#port); next; next = receiveMessageOnPort(this.#port))
+  drain(most = Infinity): void {
+    for (let left = most; left > 0; left--) {
+      const next = receiveMessageOnPort(this.#port);
+      if (!next) break;
       this.#receive(next.message);
+    }
   }
 
   terminate(): void {
