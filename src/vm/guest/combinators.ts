@@ -1,11 +1,14 @@
 // `Promise.all`, `any` and `race`, step for step as the language has them. Being written here, they can say which calls
 // and tasks they leave behind, and they cost half of what the engine's own would with every step followed.
+import { PromiseState } from "../protocol.ts";
+import { stateOf } from "./host.ts";
 import { after, apply, install, NativePromise, resolved, withResolvers } from "./intrinsics.ts";
 import { noted } from "./promises.ts";
 import { leaveBehind } from "./waits.ts";
 
 type Handler = (outcome: unknown) => void;
 
+const NONE: [] = [];
 const { then } = Promise.prototype;
 const NativeAggregateError = AggregateError;
 
@@ -30,27 +33,28 @@ const errorsFor = (reject: Handler) =>
   gatherer((errors) => reject(new NativeAggregateError(errors, "All promises were rejected")));
 
 function combine(type: PromiseConstructor, iterable: Iterable<unknown>, gathers?: "values" | "errors"): unknown {
-  const { promise, resolve, reject } = apply(withResolvers, type, []) as PromiseWithResolvers<unknown>;
-  const gathered = gathers && (gathers === "values" ? gatherer(resolve) : errorsFor(reject));
+  const { promise, resolve, reject } = apply(withResolvers, type, NONE) as PromiseWithResolvers<unknown>;
+  const values = gathers === "values" && gatherer(resolve);
+  const errors = gathers === "errors" && errorsFor(reject);
   const inputs: unknown[] = [];
-  const win = (value: unknown) => {
-    leaveBehind(inputs);
-    resolve(value);
-  };
-  const lose = (error: unknown) => {
-    leaveBehind(inputs);
-    reject(error);
-  };
+  const win = (value: unknown) => resolve(leaveBehind(inputs, value));
+  const lose = (error: unknown) => reject(leaveBehind(inputs, error));
+  let isWon = false;
   try {
     for (const item of iterable) {
       const input = type === NativePromise ? resolved(item) : type.resolve(item);
-      const onValue = gathers === "values" ? (gathered?.next() as Handler) : win;
-      const onError = gathers === "errors" ? (gathered?.next() as Handler) : lose;
+      const onValue = values ? values.next() : win;
+      const onError = errors ? errors.next() : lose;
       inputs[inputs.length] = input;
-      if (type === NativePromise && input.then === then) after(input, onValue, onError);
-      else input.then(onValue, onError);
+      if (type !== NativePromise || input.then !== then) input.then(onValue, onError);
+      else if (!isWon) {
+        after(input, onValue, onError);
+        // No later input can overtake one that has settled, and `resolved` has taken each up.
+        isWon = !gathers && stateOf(input) !== PromiseState.pending;
+      }
     }
-    gathered?.close();
+    if (values) values.close();
+    if (errors) errors.close();
   } catch (error) {
     lose(error);
   }

@@ -38,10 +38,11 @@ export function closeWait(wait: Wait): void {
 
 export const isWaiting = (): boolean => open.size > 0;
 
-/** Notes that a combinator has settled without needing the rest of `inputs`, which it empties. */
-export function leaveBehind(inputs: unknown[]): void {
+/** Notes that a combinator has settled without needing the rest of `inputs`, which it empties, and passes on its outcome. */
+export function leaveBehind(inputs: unknown[], outcome: unknown): unknown {
   if (open.size > 0) leaveOpen(inputs);
   inputs.length = 0;
+  return outcome;
 }
 
 function leaveOpen(inputs: unknown[]): void {
