@@ -2,13 +2,12 @@
 // and tasks they leave behind, and they cost half of what the engine's own would with every step followed.
 import { PromiseState } from "../protocol.ts";
 import { stateOf } from "./host.ts";
-import { after, apply, install, NativePromise, resolved, withResolvers } from "./intrinsics.ts";
+import { after, capture, captured, install, NativePromise, resolved } from "./intrinsics.ts";
 import { noted } from "./promises.ts";
 import { leaveBehind } from "./waits.ts";
 
 type Handler = (outcome: unknown) => void;
 
-const NONE: [] = [];
 const { then } = Promise.prototype;
 const NativeAggregateError = AggregateError;
 
@@ -33,7 +32,8 @@ const errorsFor = (reject: Handler) =>
   gatherer((errors) => reject(new NativeAggregateError(errors, "All promises were rejected")));
 
 function combine(type: PromiseConstructor, iterable: Iterable<unknown>, gathers?: "values" | "errors"): unknown {
-  const { promise, resolve, reject } = apply(withResolvers, type, NONE) as PromiseWithResolvers<unknown>;
+  const promise = new type(capture);
+  const { resolve, reject } = captured;
   const values = gathers === "values" && gatherer(resolve);
   const errors = gathers === "errors" && errorsFor(reject);
   const inputs: unknown[] = [];

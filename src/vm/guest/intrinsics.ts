@@ -5,7 +5,6 @@ export const { isArray } = Array;
 export const { apply } = Reflect;
 export const NativePromise = Promise;
 export const resolved = Promise.resolve.bind(Promise);
-export const { withResolvers } = Promise;
 export const NativeError = Error;
 
 type Handler = ((value: unknown) => unknown) | undefined;
@@ -13,6 +12,14 @@ type Handler = ((value: unknown) => unknown) | undefined;
 /** `promise.then`, whose own promise is not noted. */
 export const after: (promise: unknown, fulfilled: Handler, rejected?: Handler) => Promise<unknown> =
   Function.prototype.call.bind(Promise.prototype.then);
+
+export const captured = {} as Omit<PromiseWithResolvers<unknown>, "promise">;
+
+/** One executor for every promise that the guest makes, which is cheaper than a closure or `withResolvers`. */
+export function capture(resolve: (value: unknown) => void, reject: (error: unknown) => void): void {
+  captured.resolve = resolve;
+  captured.reject = reject;
+}
 
 export const every: (list: unknown[], test: (item: unknown) => boolean) => boolean = Function.prototype.call.bind(
   Array.prototype.every,

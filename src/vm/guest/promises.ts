@@ -12,7 +12,6 @@ import {
   NativePromise,
   pinned,
   resolved,
-  withResolvers,
 } from "./intrinsics.ts";
 
 export const untaken = pinned(new Set<unknown>());
@@ -62,7 +61,7 @@ install(Promise.prototype, {
   },
 });
 
-const { resolve } = Promise;
+const { resolve, withResolvers } = Promise;
 install(Promise, {
   resolve(this: unknown, value: unknown) {
     if (this === NativePromise && typeof value !== "object" && typeof value !== "function") return resolved(value);

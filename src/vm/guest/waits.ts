@@ -1,7 +1,7 @@
 // Everything that the script is waiting for, and whether it chose to stop waiting.
 import { type OpenCalls, PromiseState } from "../protocol.ts";
 import { stateOf } from "./host.ts";
-import { after, apply, create, NativeError, NativePromise, pinned, valuesOf, withResolvers } from "./intrinsics.ts";
+import { after, capture, captured, create, NativeError, NativePromise, pinned, valuesOf } from "./intrinsics.ts";
 import { awaitedPlaces, noted, PLACE, untaken } from "./promises.ts";
 
 export interface Wait extends PromiseWithResolvers<unknown> {
@@ -20,11 +20,11 @@ const losingTasks = pinned(new Set<unknown>());
 let current: Wait | undefined;
 
 export function openWait(label: string, stack = new NativeError().stack as string): Wait {
-  const wait = apply(withResolvers, NativePromise, []) as Wait & { promise: { [PLACE]?: string } };
-  wait.label = label;
-  wait.stack = wait.promise[PLACE] = stack;
+  const promise: Promise<unknown> & { [PLACE]?: string } = new NativePromise(capture);
+  const wait: Wait = { label, stack, promise, resolve: captured.resolve, reject: captured.reject };
+  promise[PLACE] = stack;
   if (current?.inLosingTask) wait.inLosingTask = true;
-  open.set(noted(wait.promise), wait);
+  open.set(noted(promise), wait);
   return wait;
 }
 
