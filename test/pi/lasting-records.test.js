@@ -131,3 +131,12 @@ test("a failure names the paths and commands of its effects, and no content", as
   );
   expect(details.failure.calls).toMatch(/write \{"path":"a"\}: done\n- bash \{"command":"true"\}: done/);
 });
+
+test("a script that worked on one folder's files is not resumed in another", async () => {
+  const cwd = scratch();
+  const first = SessionManager.create(cwd, scratch());
+  const script = `await tools.write({ path: "a", content: "made" });`;
+  await (await pi({ cwd, sessionManager: first })).run(`${script} null.x`);
+  const moved = await pi({ sessionManager: SessionManager.open(first.getSessionFile()) });
+  expect(await moved.run(resumed(script))).toFailWith(cwd, "nothing ran");
+});

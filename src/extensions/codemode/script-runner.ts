@@ -93,7 +93,7 @@ export class ScriptRunner {
     const models = registry && new ModelCalls(registry, log, limits, { parent: id, session: session?.getSessionId() });
     const store = new ScriptStore(this.#api, this.#store, settings.keepsStore ? session : undefined, limits);
     const records = this.#keeper.recordsOf(session);
-    const journal = await Journal.open(records, source, resumes, limits);
+    const journal = await Journal.open(records, source, { resumes, folder: script.cwd }, limits);
     const common = { log, options: source.options, settings, startedAt };
     if (typeof journal === "string") {
       progress.close();

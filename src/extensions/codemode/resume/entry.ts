@@ -28,6 +28,8 @@ export interface ScriptState {
   /** Where the session stood when it began. */
   turn: string | null;
   begunAt: number;
+  /** What its relative paths were relative to. */
+  folder?: string;
   /** False once it passed the limit, or its file was damaged. */
   isComplete: boolean;
   /** Entries, and reads, up to these places are from before another's effect. */

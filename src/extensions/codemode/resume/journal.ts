@@ -24,6 +24,9 @@ const REASONS = {
     "a failed script made a call like it, with arguments that depend on the time, on chance or on data that has changed.",
 };
 
+/** A server has a folder of its own. */
+const usedFolder = ({ entries }: Script): boolean => entries.values().some(({ name }) => !name.startsWith("mcp__"));
+
 export class Journal {
   /** Only for a script that resumes. */
   readonly inheritance: Inheritance | undefined;
@@ -45,24 +48,35 @@ export class Journal {
   static async open(
     records: Records,
     source: ScriptSource,
-    resumes: boolean,
+    { resumes, folder }: { resumes: boolean; folder: string },
     limits: Limits,
   ): Promise<Journal | string> {
-    if (!resumes) return new Journal(records, source, limits);
+    if (!resumes) return new Journal(records, records.begin(folder), source, limits);
     const failed = await records.failedHere();
     if (failed.length === 0)
       return `Cannot resume: there are no records of a failed script here, so nothing ran. ${GO_ON_ADVICE}`;
     if (failed.some(({ isComplete, staleUpTo }, index) => !isComplete && (index === 0 || !staleUpTo)))
       return `Cannot resume: the failed script's records are damaged or passed ${theLimit(limits, "resumeBytes", "bytes")}, so nothing ran. ${GO_ON_ADVICE}`;
+    const elsewhere = failed.find(
+      (script) => script.folder !== folder && isWorthResuming(script) && usedFolder(script),
+    );
+    if (elsewhere)
+      return `Cannot resume: the failed script worked on the files of ${elsewhere.folder}, so nothing ran. Resume there.`;
     if (failed.some(({ isClaimed }) => isClaimed))
       return "Cannot resume: another script is already resuming from the failed one, so nothing ran.";
-    return new Journal(records, source, limits, await Inheritance.of(failed));
+    return new Journal(records, records.begin(folder), source, limits, await Inheritance.of(failed));
   }
 
-  private constructor(records: Records, source: ScriptSource, limits: Limits, inheritance?: Inheritance) {
+  private constructor(
+    records: Records,
+    script: Script,
+    source: ScriptSource,
+    limits: Limits,
+    inheritance?: Inheritance,
+  ) {
     this.inheritance = inheritance;
     this.#records = records;
-    this.#script = records.begin();
+    this.#script = script;
     this.#maxBytes = limits.resumeBytes;
     this.#source = source;
   }

@@ -18,8 +18,8 @@ const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
 function lineOf(item: Entry | Script): string {
   if ("entries" in item) {
-    const { turn, begunAt, isComplete, staleUpTo, staleReadsUpTo } = item;
-    return `${JSON.stringify({ state: { turn, begunAt, isComplete, staleUpTo, staleReadsUpTo } })}\n`;
+    const { turn, begunAt, folder, isComplete, staleUpTo, staleReadsUpTo } = item;
+    return `${JSON.stringify({ state: { turn, begunAt, folder, isComplete, staleUpTo, staleReadsUpTo } })}\n`;
   }
   const { reply } = item;
   return `${JSON.stringify(reply ? { ...item, reply: { ...reply, value: reply.value.size } } : item)}\n`;

@@ -52,9 +52,9 @@ export class Records {
     return here.every(isEmpty) ? here : here.filter((script) => !isEmpty(script));
   }
 
-  begin(): Script {
+  begin(folder: string): Script {
     const turn = this.#session?.getLeafId() ?? null;
-    const script = newScript(randomUUID().slice(-12), turn, performance.timeOrigin + performance.now());
+    const script = { ...newScript(randomUUID().slice(-12), turn, performance.timeOrigin + performance.now()), folder };
     this.#running.add(script);
     return script;
   }
