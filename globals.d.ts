@@ -64,7 +64,7 @@ declare function text(...values: unknown[]): void;
 /** Shows a PNG, JPEG, GIF or WebP, given as a block or a base64 `data:` URL. */
 declare function image(source: Codemode.ImageBlock | string): void;
 /** Ends the script, and cancels the calls that are still running. `code`, 0 to 255, is the command's exit code. */
-declare function exit(code?: number): never;
+declare function exit(code?: number | string | Error): never;
 declare function sleep(ms: number): Promise<void>;
 
 /** Keeps JSON for later scripts of the session, if this one succeeds. `undefined` deletes the key. */

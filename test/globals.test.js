@@ -4,7 +4,13 @@ import { expect, test } from "vitest";
 import { sharedSandbox } from "./support/sandbox.js";
 
 const MIB = 2 ** 20;
-const run = sharedSandbox({ tools: [{ name: "echo", execute: (args) => args }], limits: { keptBytes: 20 * MIB } });
+const run = sharedSandbox({
+  tools: [
+    { name: "echo", execute: (args) => args },
+    { name: "page", outputSchema: { properties: { rows: {}, next: {} } }, execute: () => ({ rows: [] }) },
+  ],
+  limits: { keptBytes: 20 * MIB },
+});
 
 test("any run of loads and stores acts as on a map", async () => {
   const key = fc.oneof(fc.nat(40).map(String), fc.constantFrom("__proto__", "toJSON", "constructor", ""));
@@ -70,10 +76,22 @@ test.each([
   ["", undefined],
   ["0", 0],
   ["3", 3],
+  ['"3"', 3],
   ["-1", 255],
   ["256", 1],
 ])("exit(%s) gives the code %s", async (code, exitCode) => {
   expect(await run(`exit(${code})`)).toMatchObject({ ok: true, exitCode });
+});
+
+test.each(['"no input"', 'new Error("no input")'])("exit(%s) fails with that message, even inside try", async (why) => {
+  expect(await run(`try { exit(${why}) } catch {}`)).toFailWith("no input");
+});
+
+test("a field that is absent is reported only where the tool lists its fields, and not that one", async () => {
+  const { notes } = await run(
+    "const page = await tools.page(); return [page.next, page.items, (await tools.echo({})).other]",
+  );
+  expect(notes).toEqual(['The result of tools.page has no field "items". It is { rows: unknown[] }']);
 });
 
 test("data cannot pass for a printing tag", async () => {

@@ -1,6 +1,6 @@
 // A script's verdict, and all that it computes, are those that Node would give it.
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
@@ -10,8 +10,9 @@ import { sharedSandbox } from "./support/sandbox.js";
 const wait = ({ ms }, { signal }) => sleep(ms, ms, { signal });
 const run = sharedSandbox({
   tools: [
-    { name: "ok", execute: () => "ok" },
-    { name: "fail", execute: () => Promise.reject(new Error("tool failed")) },
+    // These two answer in the order of their calls, as their twins in Node do.
+    { name: "ok", execute: () => turn("ok") },
+    { name: "fail", execute: () => turn().then(() => Promise.reject(new Error("tool failed"))) },
     { name: "look", execute: wait, annotations: { readOnlyHint: true } },
     { name: "save", execute: wait },
   ],
@@ -184,7 +185,11 @@ describe("a run settles", () => {
     expect(await run(`const key = "x".repeat(1e6); ${how}(${value})`)).toFailWith("could not be printed");
   });
 
+  test("when its analysis overflows the host's stack", async () => {
+    expect(await run(`const o = {}; o.o = o; o${".o".repeat(400_000)}(); missing`)).toFailWith();
+  });
+
   test("when explaining its error overflows the host's stack", async () => {
-    expect(await run(`const o = {}; o.o = o; o${".o".repeat(50_000)}; missing`)).toFailWith("missing", "not defined");
+    expect(await run(`const o = {}; o.o = o; o${".o".repeat(5000)}; missing`)).toFailWith("missing", "not defined");
   });
 });

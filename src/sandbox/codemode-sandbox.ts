@@ -9,12 +9,11 @@ import { Catalog } from "../catalog/catalog.ts";
 import { Lookups } from "../catalog/lookups.ts";
 import { ScriptTools } from "../catalog/script-tools.ts";
 import { readSource } from "../script/source.ts";
-import { ReplyKind } from "../vm/protocol.ts";
 import type { ScriptFailure } from "./failure.ts";
 import { forScript } from "./mcp-results.ts";
 import type { OutputItem } from "./output.ts";
 import { revive } from "./print.ts";
-import { replyWith } from "./replies.ts";
+import { kindOf, replyWith } from "./replies.ts";
 import { runScript } from "./run.ts";
 import { type KeptValues, StoreContents, StoreDraft, type StoreWrites } from "./store.ts";
 
@@ -101,9 +100,7 @@ export class CodemodeSandbox {
         const tool = (await scriptTools.resolve(name, signal)) as SandboxTool;
         const args = fitArguments(tool, given);
         const value = await queue(() => (signal.aborted ? undefined : tool.execute(args, { signal })));
-        return isMcpTool(tool) && isObject(value)
-          ? replyWith(forScript(value, tool), ReplyKind.mcpResult)
-          : replyWith(value);
+        return replyWith(isMcpTool(tool) && isObject(value) ? forScript(value, tool) : value, kindOf(tool, value));
       },
       openStore() {
         const contents = new StoreContents();

@@ -11,6 +11,7 @@ import { undefinedNameIn } from "../script/runtime-advice.ts";
 import { forHostWith } from "../script/unavailable.ts";
 import { type Ending, MAX_REPORTED, type OpenCalls, ReplyKind, type Report, SCRIPT_FILE } from "../vm/protocol.ts";
 import { type Reply, valueIn } from "../vm/reply.ts";
+import { declaredFields } from "./replies.ts";
 
 export interface ScriptFailure {
   kind: "script" | "timeout" | "aborted" | "sandbox";
@@ -98,9 +99,11 @@ async function thrownFailure(
   return scriptFailure(errorText(name, message + advice, catalog), text, offset);
 }
 
+const toolOf = (label: string, catalog: Catalog) => catalog.find(label.replace(/^tools\./, ""));
+
 /** A spare call that only reads was a prefetch, and may be left. */
 function abandonedFailure(open: OpenCalls[], { program, text, catalog }: FailureContext): ScriptFailure | undefined {
-  const isReadOnly = (label: string) => catalog.find(label.replace(/^tools\./, ""))?.annotations?.readOnlyHint === true;
+  const isReadOnly = (label: string) => toolOf(label, catalog)?.annotations?.readOnlyHint === true;
   const calls = open.filter(({ label, isSpare }) => !(isSpare && isReadOnly(label)));
   if (!calls[0]) return undefined;
   const total = calls.reduce((sum, each) => sum + each.count, 0);
@@ -142,13 +145,17 @@ const roundingNote = (digits: string): string =>
   `JSON.parse rounded ${clip(digits, 40)} to ${Number(digits)}. To keep such integers as strings, use an MCP result's json(), or the reviver (k, v, { source }) => /^-?\\d{16,}$/.test(source) ? source : v`;
 
 /** What the script overlooked in its results. */
-export function notesOf(report: Partial<Report>, { results }: FailureContext): string[] {
+export function notesOf(report: Partial<Report>, { results, catalog }: FailureContext): string[] {
   const { unseen, missingFields = [], roundedInteger } = report;
+  const wrongFields = missingFields.filter(({ label, field }) => {
+    const tool = toolOf(label, catalog);
+    return !tool || !Object.hasOwn(declaredFields(tool) ?? {}, field);
+  });
   const { some = [], count: total = 0 } = unseen ?? {};
   return [
     ...some.map(({ label, text }) => `${label} failed, which the script never checked: ${text}`),
     ...(total > some.length ? [`${count(total - some.length)} more calls failed unchecked.`] : []),
-    ...missingFields.map(({ label, stack, field }) => {
+    ...wrongFields.slice(0, MAX_REPORTED).map(({ label, stack, field }) => {
       const reply = results.get(stack)?.reply;
       return `The result of ${label} has no field ${JSON.stringify(field)}.${reply ? ` It is ${shapeIn(reply)}` : ""}`;
     }),

@@ -1,5 +1,7 @@
 // Turns what a call gave into the reply that the guest gets.
+import { isMcpTool, type ToolSpec } from "../api/tool.ts";
 import { type McpResult, textOf } from "../base/content.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 import { clip, messageOf } from "../base/text.ts";
 import { pack, Unpackable } from "../vm/binary/pack.ts";
 import { ReplyKind, type ResultFailure } from "../vm/protocol.ts";
@@ -10,6 +12,17 @@ const FAILURE_CHARS = 500;
 function causeOf(error: unknown): string {
   if (error instanceof Unpackable) return `it holds a ${error.message}, which JSON cannot carry`;
   return error instanceof RangeError ? "it is circular, or too deep or large" : messageOf(error);
+}
+
+/** The fields of a tool's result, if its schema lists them all. */
+export function declaredFields({ outputSchema }: ToolSpec): JsonObject | undefined {
+  const { properties, additionalProperties } = isObject(outputSchema) ? outputSchema : ({} as JsonObject);
+  return isObject(properties) && !additionalProperties ? properties : undefined;
+}
+
+export function kindOf(tool: ToolSpec, value: unknown): ReplyKind {
+  if (!isObject(value) || typeof value.toJSON === "function") return ReplyKind.value;
+  return isMcpTool(tool) ? ReplyKind.mcpResult : declaredFields(tool) ? ReplyKind.record : ReplyKind.value;
 }
 
 /** An MCP result with `isError` is marked as a failure even if none is given. */

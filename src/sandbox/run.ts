@@ -7,7 +7,7 @@ import { compile } from "../script/program.ts";
 import type { ScriptSource } from "../script/source.ts";
 import type { Environment, RunResult } from "./environment.ts";
 import { Exchange } from "./exchange.ts";
-import { mistakeFailure, type ScriptFailure } from "./failure.ts";
+import { mistakeFailure, type ScriptFailure, sandboxFailure } from "./failure.ts";
 
 export { type Environment, FatalCallError, type ModelServices, type RunResult } from "./environment.ts";
 
@@ -60,7 +60,8 @@ export async function runScript(source: ScriptSource, environment: Environment):
   } catch (error) {
     if (preparing.signal.aborted) return failedRun(preparing.signal.reason);
     if (error instanceof Mistake) return failedRun(mistakeFailure(error, source.text, scriptTools.catalog));
-    throw error;
+    if (error instanceof CodemodeSourceError) throw error;
+    return failedRun(sandboxFailure(error));
   } finally {
     signal?.removeEventListener("abort", abort);
     clearTimeout(timer);

@@ -116,8 +116,11 @@ export interface ResultFailure {
   hasEffects?: boolean;
 }
 
-/** How the guest is to take a reply's value. An `error` is an `ErrorInfo`, and a `failure` comes ahead of its result. */
-export const ReplyKind = { value: 0, mcpResult: 1, toolList: 2, error: 3, tooLarge: 4, failure: 5 } as const;
+/**
+ * How the guest is to take a reply's value. An `error` is an `ErrorInfo`, a `failure` comes ahead of its result, and a
+ * `record` has declared fields.
+ */
+export const ReplyKind = { value: 0, mcpResult: 1, toolList: 2, error: 3, tooLarge: 4, failure: 5, record: 6 } as const;
 export type ReplyKind = (typeof ReplyKind)[keyof typeof ReplyKind];
 
 /** Calls count from 1, which leaves this id for the answer to a question. */

@@ -11,6 +11,7 @@ import {
   type WorkerSetup,
   weightOf,
 } from "./channel.ts";
+import { Patience } from "./patience.ts";
 import type { RunRequest } from "./protocol.ts";
 
 /** The process's first worker compiles the engine. Later ones start from that, with the optimised code it has gathered. */
@@ -32,6 +33,7 @@ export class SandboxWorker {
   readonly #port: MessagePort;
   readonly #slots = new Int32Array(new SharedArrayBuffer(16));
   #user: WorkerUser | undefined;
+  readonly #patience = new Patience();
   #hasScript = false;
 
   constructor(heapBytes: number) {
@@ -77,6 +79,8 @@ export class SandboxWorker {
     Atomics.add(this.#slots, Slot.arrivals, frames.filter(({ value }) => value.size < SMALL_BYTES).length);
     this.#port.postMessage(batch, [batch]);
     this.#wake();
+    // After a lone reply, the VM is usually all that there is to wait for.
+    if (frames.length === 1) this.#patience.stayAwake(() => Atomics.load(this.#slots, Slot.unread) > 0);
   }
 
   interrupt(): void {

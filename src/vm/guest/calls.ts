@@ -8,6 +8,7 @@ import {
   type ServiceName,
 } from "../protocol.ts";
 import { watchFailure } from "./failures.ts";
+import { asRecord } from "./fields.ts";
 import { arrivals, errorFrom, send } from "./host.ts";
 import { create, install, isArray, setPrototypeOf } from "./intrinsics.ts";
 import { asMcpResult } from "./mcp-result.ts";
@@ -103,6 +104,7 @@ export function settle(id: number, kind: ReplyKind, value: unknown): void {
   closeWait(wait);
   if (kind === ReplyKind.value) wait.resolve(value);
   else if (kind === ReplyKind.mcpResult) wait.resolve(asMcpResult(value as object, wait));
+  else if (kind === ReplyKind.record) wait.resolve(asRecord(value as object, wait));
   else if (kind === ReplyKind.toolList) wait.resolve(asToolList(value as []));
   else
     fail(wait, kind === ReplyKind.error ? (value as ErrorInfo) : { name: "InternalError", message: "out of memory" });

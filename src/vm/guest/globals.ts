@@ -3,7 +3,7 @@ import { LOOKUPS, MODEL_METHODS, type RunSettings, type ServiceName } from "../p
 import { callService, isCallbackCall } from "./calls.ts";
 import { ask, send } from "./host.ts";
 import { install, installGetter } from "./intrinsics.ts";
-import { halt, run, unlessUnhandled } from "./run.ts";
+import { failure, halt, run, unlessUnhandled } from "./run.ts";
 import { keep, load, store } from "./store.ts";
 import { sleep, timerGlobals } from "./timers.ts";
 import { asToolList } from "./tool-list.ts";
@@ -22,7 +22,10 @@ install(globalThis, {
     ask({ about: "image", value: toData(value, "image") });
     run.printed = true;
   },
-  exit(code: unknown) {
+  exit(given: unknown) {
+    const code = typeof given === "string" && /^\s*-?\d+\s*$/.test(given) ? Number(given) : given;
+    if (typeof code === "string" || code instanceof Error)
+      halt(failure("threw", typeof code === "string" ? new Error(code) : code));
     // A code that is out of range must not come out as success.
     const exitCode = typeof code === "number" ? code & 255 || +(code !== 0) : undefined;
     halt(unlessUnhandled({ how: "returned", exitCode }));

@@ -3,22 +3,18 @@
 import { type McpResult, PACKING, payloadOf, textOf } from "../../base/content.ts";
 import { tryParseJson } from "../../base/json.ts";
 import { clip } from "../../base/text.ts";
-import { MAX_REPORTED, type Report } from "../protocol.ts";
+import { noteRead } from "./fields.ts";
 import { lent, refuse } from "./host.ts";
-import { pinned, setPrototypeOf } from "./intrinsics.ts";
-import { reportAtEnd } from "./run.ts";
+import { setPrototypeOf } from "./intrinsics.ts";
 import type { Wait } from "./waits.ts";
 
 /** The envelope's optional fields, and names that the language looks for on any object. */
 const NOT_PAYLOAD = new Set<unknown>(["content", "structuredContent", "isError", "_meta", "then", "toJSON"]);
 
-/** By tool and field. `null` marks a field that some result had: it is optional, and no wrong guess. */
-const missingFields = pinned(new Map<string, Report["missingFields"][number] | null>());
-
 /** The worker looks for large integers, which would take the engine longer than the parsing. */
 const tryParseExactly = (text: string): unknown => tryParseJson(lent.quoteLargeIntegers(text) || text);
 
-export function asMcpResult(result: McpResult, { label, stack }: Wait): McpResult {
+export function asMcpResult(result: McpResult, wait: Wait): McpResult {
   const failed = result.isError === true;
   const { content, structuredContent } = result;
   const envelope = { content, structuredContent, [PACKING]: result[PACKING] };
@@ -35,7 +31,7 @@ export function asMcpResult(result: McpResult, { label, stack }: Wait): McpResul
     json() {
       const { content } = result;
       if (payload() !== undefined) return payload();
-      return refuse({ what: "noPayload", label, failed, start: clip(textOf(content), 200) });
+      return refuse({ what: "noPayload", label: wait.label, failed, start: clip(textOf(content), 200) });
     },
     toString: () => textOf(result.content),
   };
@@ -44,16 +40,11 @@ export function asMcpResult(result: McpResult, { label, stack }: Wait): McpResul
     const data = fields();
     const found = !!data && field in data;
     if (!found && field === "result" && envelope[PACKING] === "wrapper") return payload();
-    if (typeof field === "string" && !failed) {
-      const key = `${label} ${field}`;
-      if (found) missingFields.set(key, null);
-      else if (!missingFields.has(key)) missingFields.set(key, { label, stack, field });
-    }
+    if (!failed) noteRead(wait, field, found);
     const value = found ? data[field] : undefined;
     return typeof value === "function" ? value.bind(data) : value;
   }
 
-  reportAtEnd(reportOversights);
   const isOwnBusiness = (field: string | symbol) =>
     field in methods || NOT_PAYLOAD.has(field) || field === Symbol.toStringTag;
   return setPrototypeOf(
@@ -64,8 +55,4 @@ export function asMcpResult(result: McpResult, { label, stack }: Wait): McpResul
       getPrototypeOf: () => Object.prototype,
     }),
   );
-}
-
-function reportOversights(report: Partial<Report>): void {
-  report.missingFields = [...missingFields.values()].filter((entry) => entry !== null).slice(0, MAX_REPORTED);
 }

@@ -10,11 +10,13 @@ import {
   type WorkerSetup,
   weightOf,
 } from "../channel.ts";
+import { Patience } from "../patience.ts";
 import { ANSWER_ID, type RunRequest } from "../protocol.ts";
 
 const YIELD_MS = 2;
 
 const { port, slots } = workerData as WorkerSetup;
+const patience = new Patience();
 const inbox: Frame<Uint8Array>[] = [];
 
 export const isStopRequested = (): boolean => Atomics.load(slots, Slot.stop) !== 0;
@@ -31,8 +33,10 @@ function take(index = 0): Frame<Uint8Array> | undefined {
 function next(waitMs: number, isStoppable: boolean): ArrayBuffer | RunRequest | undefined {
   const news = Atomics.load(slots, Slot.news);
   const received = receiveMessageOnPort(port);
-  if (!received && waitMs > 0 && !(isStoppable && isStopRequested())) Atomics.wait(slots, Slot.news, news, waitMs);
-  return received?.message;
+  if (received || waitMs === 0 || (isStoppable && isStopRequested())) return received?.message;
+  if (isStoppable) patience.stayAwake(() => Atomics.load(slots, Slot.news) !== news);
+  Atomics.wait(slots, Slot.news, news, waitMs);
+  return undefined;
 }
 
 function receive(waitMs: number): void {

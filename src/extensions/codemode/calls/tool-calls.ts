@@ -10,8 +10,7 @@ import { fitArguments } from "../../../catalog/arguments.ts";
 import { signatureOf } from "../../../catalog/declarations.ts";
 import type { ScriptTools } from "../../../catalog/script-tools.ts";
 import { forScript } from "../../../sandbox/mcp-results.ts";
-import { errorReply, replyWith } from "../../../sandbox/replies.ts";
-import { ReplyKind } from "../../../vm/protocol.ts";
+import { errorReply, kindOf, replyWith } from "../../../sandbox/replies.ts";
 import type { Reply } from "../../../vm/reply.ts";
 import type { SeenShapes } from "../prompt/seen-shapes.ts";
 import { StaleFileGuard } from "../resume/stale-files.ts";
@@ -143,7 +142,7 @@ export class ToolCalls {
       failure && fields && hasEffects(tool)
         ? { text: clipMiddle(failure, FAILURE_CHARS), fields, hasEffects: true }
         : undefined;
-    const reply = replyWith(value, isMcpResult ? ReplyKind.mcpResult : ReplyKind.value, mark);
+    const reply = replyWith(value, kindOf(tool, value), mark);
     log.returnedChars +=
       typeof value === "string" ? value.length : (isMcpResult && textOf(value.content).length) || reply.value.size;
     return reply;
