@@ -1,7 +1,7 @@
 // Waking a thread takes longer than a quick call does, so each side stays awake briefly for the other's next message.
 // That is wasted on slow tools and on busy cores, so each wait that was in vain doubles the number that are skipped.
 
-const AWAKE_MS = 0.15;
+export const AWAKE_MS = 0.15;
 const MAX_SKIPS = 256;
 
 export class Patience {

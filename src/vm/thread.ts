@@ -11,7 +11,7 @@ import {
   type WorkerSetup,
   weightOf,
 } from "./channel.ts";
-import { Patience } from "./patience.ts";
+import { AWAKE_MS, Patience } from "./patience.ts";
 import type { RunRequest } from "./protocol.ts";
 
 /** The process's first worker compiles the engine. Later ones start from that, with the optimised code it has gathered. */
@@ -34,6 +34,7 @@ export class SandboxWorker {
   readonly #slots = new Int32Array(new SharedArrayBuffer(16));
   #user: WorkerUser | undefined;
   readonly #patience = new Patience();
+  #heardAt = 0;
   #hasScript = false;
 
   constructor(heapBytes: number) {
@@ -44,6 +45,7 @@ export class SandboxWorker {
     };
     this.heapBytes = heapBytes;
     this.#port = port1.on("message", (message) => {
+      this.#heardAt = performance.now();
       this.#receive(message);
       this.drain(MESSAGES_AT_ONCE);
     });
@@ -79,8 +81,9 @@ export class SandboxWorker {
     Atomics.add(this.#slots, Slot.arrivals, frames.filter(({ value }) => value.size < SMALL_BYTES).length);
     this.#port.postMessage(batch, [batch]);
     this.#wake();
-    // After a lone reply, the VM is usually all that there is to wait for.
-    if (frames.length === 1) this.#patience.stayAwake(() => Atomics.load(this.#slots, Slot.unread) > 0);
+    // After a lone, quick reply, the VM is usually all that there is to wait for.
+    if (frames.length > 1 || performance.now() - this.#heardAt > AWAKE_MS) return;
+    this.#patience.stayAwake(() => Atomics.load(this.#slots, Slot.unread) > 0);
   }
 
   interrupt(): void {
