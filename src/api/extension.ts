@@ -80,6 +80,8 @@ export interface SessionEntry {
 }
 
 export interface SessionView {
+  /** Whether it never branches and is never forked. */
+  readonly isLinear?: boolean;
   getSessionId(): string;
   getLeafId(): string | null;
   getEntry(id: string): SessionEntry | undefined;
@@ -170,3 +172,7 @@ export function* branchOf(session: SessionView): Generator<SessionEntry> {
 /** Every place at which the session has stood on its way here, the start included. */
 export const turnsOf = (session: SessionView): Set<string | null> =>
   new Set<string | null>(branchOf(session).map(({ id }) => id)).add(null);
+
+/** Where the session stands, for what only this branch is to see from now on. `null` is on every branch. */
+export const turnOf = (session: SessionView | undefined): string | null =>
+  session?.isLinear ? null : (session?.getLeafId() ?? null);

@@ -1,7 +1,7 @@
 // Files of our own, in the user's state folder: private, versioned, written atomically, and bounded in size and age.
 // Many processes may share them. A write replaces a whole file in one step, so a reader sees the old one or the new.
 import { hash, randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -36,6 +36,16 @@ export class OwnFiles<Data = unknown> {
   constructor(kind: Kind) {
     this.#kind = kind;
     this.folder = join(stateFolder(), kind.name);
+  }
+
+  /** Those that start with `prefix`, without their extension. */
+  names(prefix = "", extension = ".json"): string[] {
+    try {
+      const files = readdirSync(this.folder).filter((file) => file.startsWith(prefix) && file.endsWith(extension));
+      return files.map((file) => file.slice(0, -extension.length));
+    } catch {
+      return [];
+    }
   }
 
   /** `undefined` for a file that is missing, damaged or of another version. */

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { inert } from "../base/terminal.ts";
 import { type Config, loadConfig } from "../core/config/config.ts";
-import { watchConfig } from "../core/config/watch.ts";
+import { type ConfigWatch, watchConfig } from "../core/config/watch.ts";
 import type { CreateHostOptions } from "../core/create-host.ts";
 import { McpServers, shellWord } from "../core/mcp/servers.ts";
 import type { Invocation } from "./usage.ts";
@@ -15,7 +15,7 @@ export interface CommandContext {
   /** Aborts on Ctrl+C or a request to end. */
   signal: AbortSignal;
   /** Calls back with each saved config that can be used, until the command ends. The servers are the caller's to change. */
-  onConfigChange(listener: (next: Pick<CommandContext, "config" | "hostOptions">) => void): void;
+  onConfigChange(listener: (next: Pick<CommandContext, "config" | "hostOptions">) => void): ConfigWatch;
 }
 
 export const say = (message: string): void => console.error(`codemode: ${inert(message)}`);
@@ -52,15 +52,17 @@ export async function withServers(
     configName: path,
     onWarning: warn,
   });
-  const unwatchers: (() => void)[] = [];
+  const watches: ConfigWatch[] = [];
   const onConfigChange: CommandContext["onConfigChange"] = (listener) => {
     const onChange = (next: Config) => listener({ config: next, hostOptions: optionsOf(next) });
-    unwatchers.push(watchConfig(config, load, { onChange, onProblem: say }));
+    const watch = watchConfig(config, load, { onChange, onProblem: say });
+    watches.push(watch);
+    return watch;
   };
   try {
     return await command({ config, servers, hostOptions: optionsOf(config), signal: stopping.signal, onConfigChange });
   } finally {
-    for (const unwatch of unwatchers) unwatch();
+    for (const watch of watches) watch.stop();
     await servers.close();
   }
 }

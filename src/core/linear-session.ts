@@ -5,11 +5,12 @@ import { STORE_ENTRY } from "../extensions/codemode/store/session-store.ts";
 import type { StoreWrites } from "../sandbox/store.ts";
 import type { Session } from "./session-log.ts";
 
-/** A failed script can be resumed while the entry that it began at is among these. */
+/** The store is replayed from where it last stood while that entry is among these, and else from the start. */
 const KEPT_ENTRIES = 1000;
 const ROOT_ID = "root";
 
 export class LinearSession implements Session {
+  readonly isLinear = true;
   readonly #id = randomUUID();
   /** Oldest first. */
   readonly #entries = new Map<string, SessionEntry>();

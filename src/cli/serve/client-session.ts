@@ -11,32 +11,40 @@ import { textBlock } from "../../base/content.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
 import type { Host } from "../../core/host.ts";
+import { LinearSession } from "../../core/linear-session.ts";
 import { askerOf } from "./asking.ts";
 import type { Conversation } from "./conversation.ts";
 import { Conversations } from "./conversations.ts";
 import type { Gateway, Lists } from "./gateway.ts";
+import { Handover } from "./handover.ts";
 import { type Era, peerOf } from "./peer.ts";
-import { callTool, type Finished, resultFor, unheardNote } from "./tool-call.ts";
+import { callTool, type Finished, resultFor } from "./tool-call.ts";
+import { Unheard } from "./unheard.ts";
 
-const MAX_UNHEARD = 20;
 const TOO_LATE =
   "This answer came after its call had ended. The call was not run again, and what it did is not undone.";
+
+/** What a session lasts for. The requests that belong to none share one, and must leave nothing in it. */
+type Span = "stdio" | "http" | "request";
 
 export class ClientSession {
   readonly #gateway: Gateway;
   readonly #host: Host;
-  readonly #isKept: boolean;
-  readonly #calls = new Conversations<Finished>((finished) => this.#remember(finished));
+  readonly #span: Span;
+  readonly #session: LinearSession | undefined;
+  readonly #calls = new Conversations<Finished>((finished) => this.#unheard?.add(finished));
   readonly #prompts = new Conversations<JsonObject>();
-  readonly #unheard: string[] = [];
+  readonly #unheard: Unheard | undefined;
   /** The lists as the client last got them, or was told to get them. */
   readonly #known: Partial<Lists> = {};
+  #takingOver: Promise<void> | undefined;
 
-  /** `isKept` is false for the requests that belong to no session, which share this one and must leave nothing in it. */
-  constructor(gateway: Gateway, { isKept }: { isKept: boolean }) {
+  constructor(gateway: Gateway, span: Span) {
     this.#gateway = gateway;
-    this.#isKept = isKept;
-    this.#host = gateway.openHost(isKept);
+    this.#span = span;
+    this.#session = span === "request" ? undefined : new LinearSession();
+    this.#host = gateway.openHost(this.#session);
+    this.#unheard = this.#session && new Unheard(this.#host);
   }
 
   get isIdle(): boolean {
@@ -59,7 +67,7 @@ export class ClientSession {
       capabilities: { tools: { listChanged: true }, prompts: { listChanged: true } },
       instructions: await this.#gateway.instructions(),
     });
-    if (this.#isKept) {
+    if (this.#session) {
       server.onclose = this.onListChanged({
         tools: () => server.sendToolListChanged(),
         prompts: () => server.sendPromptListChanged(),
@@ -95,6 +103,7 @@ export class ClientSession {
   async close(): Promise<void> {
     await Promise.all([this.#calls.close(), this.#prompts.close()]);
     await this.#host.close();
+    this.#unheard?.close();
   }
 
   async #list<Kind extends keyof Lists>(kind: Kind): Promise<Lists[Kind]> {
@@ -104,8 +113,11 @@ export class ClientSession {
   }
 
   async #call(conversation: Conversation, name: string, args: JsonObject): Promise<Finished> {
+    this.#gateway.configWatch.check();
+    this.#takingOver ??= this.#takeOver(conversation.peer.client);
+    await this.#takingOver;
     // A script that was left behind must have ended before this one can have its store or resume it.
-    if (this.#isKept && !this.#calls.isIdle) await this.#calls.moveOn(conversation.signal);
+    if (this.#session) await this.#calls.moveOn(conversation.signal);
     if (!this.#host.getActiveTools().includes(name)) await this.#gateway.started();
     return callTool(this.#host, conversation, name, args);
   }
@@ -117,13 +129,14 @@ export class ClientSession {
     return this.#gateway.servers.getPrompt(name, args, { signal: conversation.signal, ask: askerOf(conversation) });
   }
 
-  #remember(finished: Finished): void {
-    const note = this.#isKept && unheardNote(this.#host, finished);
-    if (note && this.#unheard.push(note) > MAX_UNHEARD) this.#unheard.shift();
+  /** Over HTTP nothing tells which earlier session was the same client's. */
+  async #takeOver(client: string | undefined): Promise<void> {
+    if (this.#span !== "stdio" || !this.#session) return;
+    await this.#unheard?.continueFrom(new Handover(this.#session, client, () => this.#gateway.config), this.#session);
   }
 
   #deliver(finished: Finished | undefined): CallToolResult {
     const result = finished?.result ?? { content: [textBlock(TOO_LATE)], isError: true };
-    return resultFor(result, [...(finished?.notes ?? []), ...this.#unheard.splice(0)]);
+    return resultFor(result, [...(finished?.notes ?? []), ...(this.#unheard?.take() ?? [])]);
   }
 }

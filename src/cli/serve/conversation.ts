@@ -3,7 +3,7 @@
 // and the client sends it again with the answer: a round.
 import { type ElicitRequestParams, inputResponse, type ServerContext } from "@modelcontextprotocol/server";
 import { MAX_TIMER_MS } from "../../base/limits.ts";
-import { until } from "../../core/mcp/exchange.ts";
+import { until } from "../../base/until.ts";
 import type { Answer } from "../../core/mcp/questions.ts";
 import type { Peer } from "./peer.ts";
 

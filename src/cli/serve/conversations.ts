@@ -72,11 +72,11 @@ export class Conversations<Result> {
     for (const [ticket, { since }] of [...this.#parked]) {
       const due = since + ANSWER_GRACE_MS;
       while (this.#parked.has(ticket) && performance.now() < due) await sleep(20);
-      // The new work is then among what is ending, and must not wait for itself.
       if (signal.aborted) return;
       this.#giveUp(this.#unpark(ticket));
     }
-    await Promise.all(this.#ending);
+    // Work that was given up is itself among what is ending, and must not wait for itself.
+    if (!signal.aborted) await Promise.all(this.#ending);
   }
 
   async close(): Promise<void> {

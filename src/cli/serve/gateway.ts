@@ -2,11 +2,13 @@
 import type { Prompt, Tool } from "@modelcontextprotocol/server";
 import { readSettings } from "../../base/settings.ts";
 import { identifierOf, localName } from "../../catalog/names.ts";
+import type { Config } from "../../core/config/config.ts";
+import type { ConfigWatch } from "../../core/config/watch.ts";
 import { createHost } from "../../core/create-host.ts";
 import type { Host } from "../../core/host.ts";
-import { LinearSession } from "../../core/linear-session.ts";
 import type { McpServers } from "../../core/mcp/servers.ts";
 import { namespaceOf } from "../../core/mcp/tools.ts";
+import type { Session } from "../../core/session-log.ts";
 import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
 import type { CommandContext } from "../context.ts";
 import { describeTool, instructionsFor, type ServerEntry } from "./directory.ts";
@@ -21,6 +23,7 @@ export interface Lists {
 
 export class Gateway {
   readonly servers: McpServers;
+  readonly configWatch: ConfigWatch;
   readonly #hosts = new Set<Host>();
   readonly #listeners = new Set<() => void>();
   /** Runs nothing. Every session is offered what this one is. */
@@ -32,9 +35,9 @@ export class Gateway {
   constructor(context: CommandContext) {
     this.servers = context.servers;
     this.#saved = context;
-    this.#sample = this.openHost(false);
+    this.#sample = this.openHost();
     this.servers.onChange(() => this.#changed());
-    context.onConfigChange((saved) => {
+    this.configWatch = context.onConfigChange((saved) => {
       this.#saved = saved;
       this.servers.update(saved.config.servers);
       for (const host of this.#hosts) host.configure(saved.hostOptions);
@@ -42,13 +45,17 @@ export class Gateway {
     });
   }
 
-  /** A host that follows the config until it is closed. Only one that `isKept` has a store and grants for the session. */
-  openHost(isKept: boolean): Host {
+  get config(): Config {
+    return this.#saved.config;
+  }
+
+  /** A host that follows the config until it is closed. Only one with a session keeps a store and grants. */
+  openHost(session?: Session): Host {
     const host = createHost({
       ...this.#saved.hostOptions,
-      session: isKept ? new LinearSession() : undefined,
+      session,
       keepsHistory: false,
-      keepsGrants: isKept,
+      keepsGrants: !!session,
     });
     this.#hosts.add(host);
     host.on("session_shutdown", () => void this.#hosts.delete(host));
@@ -63,6 +70,7 @@ export class Gateway {
 
   /** Waits for the servers that a first list should have. Some clients never list again. */
   started(): Promise<void> {
+    this.configWatch.check();
     const { servers, codemode } = this.#saved.config;
     const declaresTools = servers.some(({ exposure, toolExposure = {} }) =>
       [exposure, ...Object.values(toolExposure)].includes("direct"),

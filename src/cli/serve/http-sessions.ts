@@ -33,7 +33,7 @@ export class HttpSessions {
   }
 
   async #begin(request: Request): Promise<Response> {
-    const session = new ClientSession(this.#gateway, { isKept: true });
+    const session = new ClientSession(this.#gateway, "http");
     const transport = new Transport({ sessionIdGenerator: randomUUID });
     transport.onclose = () => {
       this.#open.delete(transport.sessionId ?? "");

@@ -19,7 +19,7 @@ function hasToken({ headers }: IncomingMessage, token: string): boolean {
 export async function serveHttp(port: number, gateway: Gateway, signal: AbortSignal): Promise<void> {
   const given = process.env.CODEMODE_TOKEN?.trim();
   const token = given || randomBytes(24).toString("base64url");
-  const shared = new ClientSession(gateway, { isKept: false });
+  const shared = new ClientSession(gateway, "request");
   const stateless = createMcpHandler(({ era }) => shared.createServer(era), { legacy: "reject" });
   const sessions = new HttpSessions(gateway);
   shared.onListChanged({

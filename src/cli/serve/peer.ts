@@ -17,6 +17,8 @@ export type Era = "legacy" | "modern";
 const USUAL_ROUNDS = 10;
 
 export interface Peer extends ClientHabits {
+  /** The name that it gives itself. */
+  client: string | undefined;
   era: Era;
   rounds: number;
   shows: { form: boolean; url: boolean };
@@ -32,6 +34,7 @@ export function peerOf(server: Server, era: Era, { mcpReq }: ServerContext): Pee
   const habits = habitsOf(info?.name);
   return {
     ...habits,
+    client: info?.name,
     era,
     rounds: era === "modern" ? (habits.rounds ?? USUAL_ROUNDS) : Infinity,
     shows: { form: !!modes && (!!modes.form || !modes.url), url: !!modes?.url },

@@ -14,7 +14,7 @@ export default function serve(invocation: Invocation): Promise<number> {
       await (await import("./http.ts")).serveHttp(Number(http), gateway, context.signal);
       return 0;
     }
-    const session = new ClientSession(gateway, { isKept: true });
+    const session = new ClientSession(gateway, "stdio");
     const connection = serveStdio(({ era }) => session.createServer(era));
     const inputEnded = new Promise((resolve) => process.stdin.once("end", resolve).once("close", resolve));
     await Promise.race([inputEnded, aborted(outputLost), aborted(context.signal)]);

@@ -1,23 +1,42 @@
 // Reads the config again when one of its files is saved.
-import { unwatchFile, watchFile } from "node:fs";
+import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/text.ts";
 import type { Config } from "./config.ts";
 
 const POLL_MS = 250;
 
+export interface ConfigWatch {
+  /** Takes in a save at once, for whatever must not go by the config as it was a moment ago. */
+  check(): void;
+  stop(): void;
+}
+
+function stampOf(path: string): string {
+  try {
+    const about = statSync(path, { throwIfNoEntry: false });
+    return about ? `${about.ino} ${about.size} ${about.ctimeMs}` : "";
+  } catch {
+    return "";
+  }
+}
+
 /**
- * Gives the function that stops watching. A file that cannot be used is reported, and nothing changes.
+ * A file that cannot be used is reported, and nothing changes.
  * Polling goes by path, so it follows a file that is replaced, linked or not there yet.
  */
 export function watchConfig(
   first: Config,
   load: () => Config,
   listener: { onChange(config: Config): void; onProblem(message: string): void },
-): () => void {
-  const { paths } = first;
+): ConfigWatch {
   let last = first;
-  function reload(): void {
+  const stampsNow = () => last.paths.map(stampOf).join();
+  let stamps = stampsNow();
+  function check(): void {
+    const before = stamps;
+    stamps = stampsNow();
+    if (stamps === before) return;
     let config: Config;
     try {
       config = load();
@@ -30,8 +49,6 @@ export function watchConfig(
     last = config;
     listener.onChange(config);
   }
-  for (const path of paths) watchFile(path, { interval: POLL_MS, persistent: false }, reload);
-  return () => {
-    for (const path of paths) unwatchFile(path, reload);
-  };
+  const timer = setInterval(check, POLL_MS).unref();
+  return { check, stop: () => clearInterval(timer) };
 }

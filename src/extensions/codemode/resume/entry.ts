@@ -10,6 +10,8 @@ export interface Entry {
   id: string;
   name: string;
   key: string;
+  /** For a call with effects: its arguments as a person is shown them. */
+  subject?: string;
   /** For a script that reads the clock or draws random values: the key without the time. */
   timelessKey?: string;
   hasEffects: boolean;

@@ -123,7 +123,7 @@ export class Journal {
     if (!entry) return;
     entry.span = [Date.now(), Date.now()];
     if (!call.hasEffects) return;
-    this.#recordEffect(entry, { outcome: "unknown" });
+    this.#recordEffect(entry, { outcome: "unknown", subject: call.subject });
     // Calls that start together share one write.
     await undefined;
     this.#records.save(this.#script);

@@ -1,5 +1,5 @@
 // A session's records on disk, so that they outlive the process: a file for each script, which only grows.
-import { closeSync, constants, ftruncateSync, openSync, readdirSync, statSync, writeSync } from "node:fs";
+import { closeSync, constants, ftruncateSync, openSync, renameSync, statSync, writeSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
@@ -52,6 +52,13 @@ export class RecordFiles {
     for (const { entries } of scripts.sort((a, b) => b.begunAt - a.begunAt))
       await inSlices(entries, (entry) => (taken.has(entry.id) ? entries.delete(entry) : taken.add(entry.id)));
     return scripts.reverse();
+  }
+
+  /** Gives them all to another session, before that has loaded its own. Returns how many scripts they are of. */
+  moveTo(sessionId: string): number {
+    const [ids, heir, { folder }] = [this.#ids(), new RecordFiles(sessionId), this.#files];
+    for (const id of ids) renameSync(join(folder, this.#nameOf(id)), join(folder, heir.#nameOf(id)));
+    return ids.length;
   }
 
   /** A script has no file until its first `flush`, so one that only reads costs nothing here. */
@@ -126,11 +133,6 @@ export class RecordFiles {
   }
 
   #ids(): string[] {
-    try {
-      const names = readdirSync(this.#files.folder).filter((name) => name.startsWith(this.#prefix));
-      return names.map((name) => name.slice(this.#prefix.length, -EXTENSION.length));
-    } catch {
-      return [];
-    }
+    return this.#files.names(this.#prefix, EXTENSION).map((name) => name.slice(this.#prefix.length));
   }
 }

@@ -1,6 +1,6 @@
 // A session's records: of the scripts that are running, and of those that failed and were not resumed to their end.
 import { randomUUID } from "node:crypto";
-import { type SessionView, turnsOf } from "../../../api/extension.ts";
+import { type SessionView, turnOf, turnsOf } from "../../../api/extension.ts";
 import {
   type Entry,
   isEmpty,
@@ -53,7 +53,7 @@ export class Records {
   }
 
   begin(folder: string): Script {
-    const turn = this.#session?.getLeafId() ?? null;
+    const turn = turnOf(this.#session);
     const script = { ...newScript(randomUUID().slice(-12), turn, performance.timeOrigin + performance.now()), folder };
     this.#running.add(script);
     return script;

@@ -20,7 +20,10 @@ export interface Version {
 }
 
 /** The file that names the lists of a session and its forks, which all have the same first entry. */
-const familyOf = (session: SessionView): string => nameFor("family", [...branchOf(session)].at(-1)?.id);
+function familyOf(session: SessionView): string | undefined {
+  const first = session.isLinear ? undefined : [...branchOf(session)].at(-1);
+  return first && nameFor("family", first.id);
+}
 
 export class KeptFiles {
   /** Settles once all that was asked for is on the disk. */
@@ -43,7 +46,8 @@ export class KeptFiles {
   list(): Version[] {
     if (!this.#session) return [];
     const own = this.#listIn<Version>(this.#name);
-    const relatives = own ? undefined : this.#listIn<string>(familyOf(this.#session));
+    const family = own ? undefined : familyOf(this.#session);
+    const relatives = family && this.#listIn<string>(family);
     if (!relatives) return own ?? [];
     const all = relatives.flatMap((name) => this.#listIn<Version>(name) ?? []);
     const byTurn = Map.groupBy(all, ({ turn }) => turn);
@@ -96,7 +100,7 @@ export class KeptFiles {
       this.#files.write(this.#name, versions);
       for (const file of this.#dropped.splice(0)) this.#files.discard(file);
       const family = familyOf(session);
-      this.#files.write(family, [...new Set(this.#listIn<string>(family)).add(this.#name)]);
+      if (family) this.#files.write(family, [...new Set(this.#listIn<string>(family)).add(this.#name)]);
     }
   }
 

@@ -1,6 +1,6 @@
 // What scripts `keep`: values too large for the session's own file. Each lies in a file of ours, and a list for the
 // session says at which turn it was kept, so that a branch sees only its own.
-import { type SessionView, turnsOf } from "../../../api/extension.ts";
+import { type SessionView, turnOf, turnsOf } from "../../../api/extension.ts";
 import { type Limits, theLimit } from "../../../base/limits.ts";
 import { KeptFiles, type Version } from "./kept-files.ts";
 
@@ -49,7 +49,7 @@ export class SessionKept {
       const advice = "Keep less, or delete keys with keep(key, undefined).";
       throw new RangeError(`The kept values would be over ${theLimit(limits, "keptBytes", "bytes")}. ${advice}`);
     }
-    const turn = this.#session?.getLeafId() ?? null;
+    const turn = turnOf(this.#session);
     let spare = MAX_HIDDEN_VERSIONS;
     const dropped = new Set<Version>();
     for (const version of this.#versions.filter((each) => !isNeeded(each)).reverse()) {
@@ -81,7 +81,7 @@ export class SessionKept {
   }
 
   #visible(): Map<string, Version> {
-    const turn = this.#session?.getLeafId() ?? null;
+    const turn = turnOf(this.#session);
     if (this.#view?.turn === turn) return this.#view.versions;
     const turns = this.#session && this.#versions.length > 0 ? turnsOf(this.#session) : undefined;
     const seen = this.#versions.filter((version) => turns?.has(version.turn) ?? true);
