@@ -50,8 +50,7 @@ export async function login(invocation: Invocation): Promise<number> {
     const setting = config.oauth === false ? '"oauth": false' : "an Authorization header or a user in its url";
     throw new UsageError(`${name} has ${setting} in the config. Remove that to sign in with OAuth`);
   }
-  const secrets = new Secrets();
-  secrets.add(config.secrets ?? []);
+  const secrets = new Secrets(config);
   const signal = AbortSignal.timeout(WAIT_MINUTES * 60_000);
   await signIn(config, { secrets, signal, onPage: showPage }).catch((error) => {
     const reason = signal.aborted ? `Nobody signed in within ${WAIT_MINUTES} minutes` : secrets.mask(withCause(error));
@@ -68,7 +67,11 @@ export async function login(invocation: Invocation): Promise<number> {
 }
 
 export async function logout(invocation: Invocation): Promise<number> {
-  const config = serverOf(invocation);
-  print((await signOut(config, new Secrets())) ? `Signed out of ${config.name}.` : `Not signed in to ${config.name}.`);
+  const { operands, options } = invocation;
+  const configs =
+    operands.length > 0 ? [serverOf(invocation)] : loadConfig(options.config).servers.filter((each) => "url" in each);
+  for (const config of configs)
+    print(`${(await signOut(config, new Secrets(config))) ? "Signed out of" : "Not signed in to"} ${config.name}.`);
+  if (configs.length === 0) print("The config has no server with a sign-in.");
   return 0;
 }

@@ -3,9 +3,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { clip, messageOf, oneLine } from "../base/text.ts";
+import { until } from "../base/until.ts";
 import type { Approver, AskedCall, Decision, Grant } from "./approval-request.ts";
 import { Grants } from "./grants.ts";
-import { until } from "./mcp/exchange.ts";
 import type { ToolCallEvent } from "./pipeline.ts";
 import type { HostTool } from "./registry.ts";
 

@@ -1,5 +1,4 @@
 // What may run unasked: harmless tools, the patterns of `allow`, and what the person has granted for the session or for good.
-import { existsSync, readdirSync } from "node:fs";
 import { nameFor, OwnFiles } from "../base/own-files.ts";
 import { spelling } from "../base/text.ts";
 import { wildcardPattern } from "../base/wildcard.ts";
@@ -32,10 +31,9 @@ export class LastingGrants {
   }
 
   list(): (LastingGrant & { remove(): void })[] {
-    const { folder } = this.#files;
-    return (existsSync(folder) ? readdirSync(folder) : [])
-      .flatMap((file) => {
-        const name = file.replace(/\.json$/, "");
+    return this.#files
+      .names()
+      .flatMap((name) => {
         const grant = this.#files.read(name);
         return typeof grant?.tool === "string" ? { ...grant, remove: () => this.#files.remove(name) } : [];
       })
@@ -61,7 +59,9 @@ export class Grants {
       if (!pattern.includes("*") && spelling(pattern) === "readonly")
         return ({ annotations }) => annotations?.readOnlyHint === true;
       const matches = toolPattern(pattern);
-      return ({ name }) => matches(name);
+      // A provider may have needed another name for the tool than its server's.
+      return ({ name, namespace, origin, exposure }) =>
+        matches(name) || (exposure === "model-only" && !!origin && matches(`${namespace?.name}__${origin.tool}`));
     });
   }
 

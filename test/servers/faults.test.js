@@ -119,7 +119,7 @@ test.for(["http", "stateless"])("the stream of changes is reopened when it drops
   await vi.waitUntil(() => shop.announce().then(() => toolNamed("extra")), 10_000);
 });
 
-test("requests go through the proxy that the environment names, unless NO_PROXY lists the host", async () => {
+test("requests go through the proxy that the environment names, but not those to this machine", async () => {
   const [shop, seen] = [await hosted(), []];
   const proxy = await listen((request, response) => {
     seen.push(request.url);
@@ -128,11 +128,13 @@ test("requests go through the proxy that the environment names, unless NO_PROXY 
     );
     request.pipe(onward.on("error", () => response.destroy()));
   });
-  const config = { mcpServers: { shop: shop.entry }, allow: ["*"] };
-  const pay = (no_proxy) =>
-    run(`String(await tools.shop.pay({ to: "a" }))`, { config, env: { http_proxy: proxy.origin, no_proxy } });
-  expect([(await pay("127.0.0.1")).stdout, seen.length]).toEqual(["paid a\n", 0]);
-  expect([(await pay("")).stdout, seen[0]]).toEqual(["paid a\n", shop.entry.url]);
+  const pay = (url) =>
+    run(`String(await tools.shop.pay({ to: "a" }))`, {
+      config: { mcpServers: { shop: { url } }, allow: ["*"] },
+      env: { http_proxy: proxy.origin, no_proxy: "" },
+    });
+  expect([(await pay(shop.entry.url)).stdout, seen.length]).toEqual(["paid a\n", 0]);
+  expect([(await pay("http://shop.invalid/mcp")).stdout, seen[0]]).toEqual(["paid a\n", "http://shop.invalid/mcp"]);
 });
 
 test("a user and password in the address are sent as a header, and never shown", async () => {
@@ -144,4 +146,11 @@ test("a user and password in the address are sent as a header, and never shown",
   const { run, warnings } = await as("me:wrong");
   expect(await run("await tools.shop.look()")).toFailWith("HTTP 401");
   expect(warnings).toEqual(["Server shop: HTTP 401 Unauthorized"]);
+});
+
+test("a key in the address is not shown when the server repeats it", async () => {
+  const { origin } = await listen((request, response) => response.writeHead(403).end(`No entry to ${request.url}`));
+  const config = { mcpServers: { shop: { url: `${origin}/k3y-in-path/mcp?key=in-the-query&as=json` } }, allow: ["*"] };
+  const { stderr } = await run("await tools.shop.look()", { config });
+  expect(stderr).toContain("No entry to /***/mcp?key=***&as=json");
 });

@@ -66,12 +66,10 @@ function readCandidate({ client, file }: Target, draft: Draft, { place, name, en
   }
 }
 
-/** The first line alone: the rest is the server's own output. A command line or an address may hold a secret too. */
-function withoutSecrets(problem: string, { config, entry }: Candidate): string {
-  const secrets = new Secrets();
-  const address = config && "url" in config ? new URL(config.url) : undefined;
+/** The first line alone: the rest is the server's own output. A command line may hold a secret too. */
+function withoutSecrets(problem: string, config: ServerConfig, entry: unknown): string {
+  const secrets = new Secrets(config);
   secrets.add([...stringsAt(entry, "args"), ...stringsAt(entry, "command").slice(1)]);
-  if (address) secrets.add([address.password, ...address.pathname.split("/"), ...address.searchParams.values()]);
   return secrets.mask(problem.replace(/\. (Its stderr|Run:).*|\n.*/s, ""));
 }
 
@@ -85,7 +83,7 @@ export async function check(candidates: Candidate[]): Promise<void> {
     const problem = server.problem ?? `it did not start within ${START_WAIT_SECONDS} s`;
     candidate.needsSignIn = server.needsSignIn;
     candidate.tools = server.listing?.tools.length;
-    candidate.stays = server.state === "ready" ? undefined : withoutSecrets(problem, candidate);
+    candidate.stays = server.state === "ready" ? undefined : withoutSecrets(problem, server.config, candidate.entry);
   }
   await servers.close();
 }

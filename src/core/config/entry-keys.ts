@@ -120,7 +120,7 @@ const PLAIN_VALUES: unknown[] = [false, "local", "dynamic_discovery"];
 export const SERVER_KEYS = [...Object.keys(fields), ...IDLE, ...Object.keys(REFUSED)];
 
 const RESTRICTING =
-  /allow|deny|denied|block|exclu|inclu|disabl|enabl|filter|permi|restrict|sandbox|read_?-?only|(white|black)_?list|tool|approv|confirm|expos|hid(e|den)|forbid/i;
+  /allow|deny|denied|block|exclu|inclu|disabl|enabl|filter|permi|restrict|sandbox|only|(white|black)_?list|tool|approv|confirm|expos|hid(e|den)|forbid/i;
 
 /** The known key that an unknown one may be a slip for. */
 export const meantKey = (key: string, known: string[]): string | undefined =>

@@ -1,10 +1,10 @@
 // Keeps a host's registry and prompt in step with the servers.
 import { asSectionText, noteCharsFor } from "../../api/sections.ts";
 import type { PendingNamespace } from "../../api/tool.ts";
+import { until } from "../../base/until.ts";
 import { summaryOf } from "../../catalog/declarations.ts";
 import type { Host } from "../host.ts";
 import type { HostTool } from "../registry.ts";
-import { until } from "./exchange.ts";
 import { withSuffix } from "./names.ts";
 import { mayHaveResources, resourceTools } from "./resources.ts";
 import type { McpServer } from "./server.ts";

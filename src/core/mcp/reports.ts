@@ -4,6 +4,7 @@ import { inert } from "../../base/terminal.ts";
 import { clip, oneLine, tail } from "../../base/text.ts";
 import { ServerFault, traitsOf, withCause } from "./faults.ts";
 import { Secrets } from "./secrets.ts";
+import type { ServerConfig } from "./server-config.ts";
 import type { ServerProcess } from "./transports/server-process.ts";
 
 const SHOWN_CHARS = { problem: 500, stderr: 600, quote: 200 };
@@ -20,12 +21,13 @@ export interface ReportOptions {
 }
 
 export class Reports {
-  readonly secrets = new Secrets();
+  readonly secrets: Secrets;
   readonly #name: string;
   readonly #options: ReportOptions;
 
-  constructor(name: string, options: ReportOptions) {
-    this.#name = name;
+  constructor(config: ServerConfig, options: ReportOptions) {
+    this.secrets = new Secrets(config);
+    this.#name = config.name;
     this.#options = options;
   }
 

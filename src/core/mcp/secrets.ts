@@ -1,14 +1,25 @@
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
-import type { ConfigValue } from "./server-config.ts";
+import type { ConfigValue, ServerConfig } from "./server-config.ts";
 
 /** Shorter values, such as "1" or "on", would blot out ordinary text and hide nothing. */
 const MIN_SECRET_CHARS = 4;
+/** A shorter part of an address is a word such as "json". */
+const MIN_KEY_CHARS = 8;
 const COMMAND_TIMEOUT_MS = 30_000;
 
 /** The values that must not show in anything we say about a server. */
 export class Secrets {
   #values: string[] = [];
+
+  /** Starts with what the entry took from the environment, and the keys that its address may hold. */
+  constructor(config: ServerConfig) {
+    this.add(config.secrets ?? []);
+    const address = "url" in config && URL.parse(config.url);
+    if (!address) return;
+    const parts = [...address.pathname.split("/").filter((part) => /\d/.test(part)), ...address.searchParams.values()];
+    this.add([address.password, ...parts.filter(({ length }) => length >= MIN_KEY_CHARS)]);
+  }
 
   add(values: Iterable<string>): void {
     const parts = [...values].flatMap((value) => [value, value.replace(/^\w+ /, ""), ...value.split(/\r?\n/)]);

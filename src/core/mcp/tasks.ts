@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import type { JsonObject } from "../../base/json.ts";
-import { type Exchange, until } from "./exchange.ts";
+import { until } from "../../base/until.ts";
+import type { Exchange } from "./exchange.ts";
 import { ServerFault, traitsOf, withCause } from "./faults.ts";
 
 const DEFAULT_POLL_MS = 1000;

@@ -21,16 +21,20 @@ export function namespaceOf({ config, listing }: McpServer): Namespace {
   return { name: `mcp__${safeName(config.name)}`, aliases: [config.name], description, instructions };
 }
 
-/** Other clients' rules spell a name with `_` for what providers do not take. */
-function barring(patterns: readonly string[] = []): (name: string) => boolean {
-  const tests = patterns.map(wildcardPattern);
+/** People also name a tool as the model sees it: behind its server, with its arguments, or with `_` for punctuation. */
+function barring(server: string, patterns: readonly string[] = []): (name: string) => boolean {
+  const bare = patterns.map((pattern) => {
+    const [, owner = "", tool = ""] = /^(?:mcp__)?(.+?)(?:__|[./:])(.+)$/.exec(pattern) ?? [];
+    return (safeName(owner) === safeName(server) ? tool : pattern).replace(/\(.*/s, "");
+  });
+  const tests = [...new Set([...patterns, ...bare])].map(wildcardPattern);
   return (name) => tests.some((fits) => fits(name) || fits(name.replace(/[^\w-]/g, "_")));
 }
 
 function exposuresOf(config: ServerConfig): (name: string) => Exposure {
   const { exposure = "codemode", toolExposure = {}, includeTools = ["*"], excludeTools } = config;
   const rules = Object.entries(toolExposure).map(([key, chosen]) => ({ key, fits: wildcardPattern(key), chosen }));
-  const [included, isExcluded] = [includeTools.map(wildcardPattern), barring(excludeTools)];
+  const [included, isExcluded] = [includeTools.map(wildcardPattern), barring(config.name, excludeTools)];
   return (name) => {
     if (isExcluded(name) || !included.some((fits) => fits(name))) return "hidden";
     const { chosen = exposure } = rules.find(({ key }) => key === name) ?? rules.find(({ fits }) => fits(name)) ?? {};
@@ -65,7 +69,7 @@ export class ServerTools {
     this.#server = server;
     this.#options = options;
     this.#exposureOf = exposuresOf(server.config);
-    this.#mustAsk = barring(server.config.askTools);
+    this.#mustAsk = barring(server.config.name, server.config.askTools);
   }
 
   get current(): readonly HostTool[] {

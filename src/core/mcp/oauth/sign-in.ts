@@ -11,7 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { PRODUCT } from "../../../base/product.ts";
 import { messageOf } from "../../../base/text.ts";
-import { until } from "../exchange.ts";
+import { until } from "../../../base/until.ts";
 import type { Secrets } from "../secrets.ts";
 import type { HttpConfig } from "../server-config.ts";
 import { fetchBriefly, withSecret } from "./account.ts";
