@@ -10,3 +10,7 @@ export const inert = (text: string): string =>
 /** Like `inert`, but drops nothing: for text that a person must see exactly before approving it. */
 export const escaped = (text: string): string =>
   text.replace(UNSAFE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** For a command that the user is told to run. */
+export const shellWord = (word: string): string =>
+  /^[\p{L}\p{N}_./:@\\-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -1,11 +1,11 @@
 // What every command starts with: the config, its servers, and a way to be told to stop.
 import { resolve } from "node:path";
-import { inert } from "../base/terminal.ts";
+import { inert, shellWord } from "../base/terminal.ts";
 import { type Config, loadConfig } from "../core/config/config.ts";
 import { type ConfigWatch, watchConfig } from "../core/config/watch.ts";
 import type { CreateHostOptions } from "../core/create-host.ts";
-import { McpServers, shellWord } from "../core/mcp/servers.ts";
-import type { Invocation } from "./usage.ts";
+import { loginCommand, McpServers } from "../core/mcp/servers.ts";
+import type { Invocation } from "./commands.ts";
 
 export interface CommandContext {
   config: Config;
@@ -20,8 +20,11 @@ export interface CommandContext {
 
 export const say = (message: string): void => console.error(`codemode: ${inert(message)}`);
 
+export const configOptions = (files: string[]): string =>
+  files.map((file) => `--config ${shellWord(resolve(file))}`).join(" ");
+
 export const loginLine = (server: string, files: string[] = []): string =>
-  ["codemode login", shellWord(server), ...files.map((file) => `--config ${shellWord(resolve(file))}`)].join(" ");
+  `${loginCommand(server)} ${configOptions(files)}`.trim();
 
 /** Runs a command between starting the servers and stopping them. */
 export async function withServers(

@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline";
 import { inert } from "../base/terminal.ts";
 import { listSome, plural, spelling } from "../base/text.ts";
-import { loadConfig } from "../core/config/config.ts";
+import { type Config, loadConfig, movedFiles } from "../core/config/config.ts";
 import { UsageError } from "../core/config/text-file.ts";
 import { withCause } from "../core/mcp/faults.ts";
 import { signIn, signOut } from "../core/mcp/oauth/sign-in.ts";
@@ -15,8 +15,16 @@ const WAIT_MINUTES = 10;
 
 const print = (text: string): void => console.log(inert(text));
 
-function serverOf({ operands: [name = ""], options }: Invocation): HttpConfig {
+/** With no file named, the servers that `setup` has moved count too. A sign-in goes by name and address alone. */
+function configOf({ options }: Invocation): Pick<Config, "servers" | "path"> {
   const { servers, path } = loadConfig(options.config);
+  const moved = options.config ? [] : movedFiles().flatMap((file) => loadConfig(file).servers);
+  return { servers: [...servers, ...moved], path };
+}
+
+function serverOf(invocation: Invocation): HttpConfig {
+  const [name = ""] = invocation.operands;
+  const { servers, path } = configOf(invocation);
   const config =
     servers.find((each) => each.name === name) ?? servers.find((each) => spelling(each.name) === spelling(name));
   if (!config) {
@@ -67,9 +75,10 @@ export async function login(invocation: Invocation): Promise<number> {
 }
 
 export async function logout(invocation: Invocation): Promise<number> {
-  const { operands, options } = invocation;
   const configs =
-    operands.length > 0 ? [serverOf(invocation)] : loadConfig(options.config).servers.filter((each) => "url" in each);
+    invocation.operands.length > 0
+      ? [serverOf(invocation)]
+      : configOf(invocation).servers.filter((each) => "url" in each);
   for (const config of configs)
     print(`${(await signOut(config, new Secrets(config))) ? "Signed out of" : "Not signed in to"} ${config.name}.`);
   if (configs.length === 0) print("The config has no server with a sign-in.");

@@ -10,12 +10,12 @@ import type { CodemodeDetails } from "../extensions/codemode/details.ts";
 import { TOOL_NAME } from "../extensions/codemode/prompt/texts.ts";
 import { hasResumableRun } from "../extensions/codemode/resume/records.ts";
 import { readSource } from "../script/source.ts";
+import type { Invocation } from "./commands.ts";
 import { type CommandContext, say, withServers } from "./context.ts";
 import { progressText } from "./progress.ts";
 import { printItem, printResult } from "./run-output.ts";
 import { StatusLine } from "./status-line.ts";
 import { outputFailure, outputLost } from "./streams.ts";
-import type { Invocation } from "./usage.ts";
 
 type Options = Invocation["options"];
 

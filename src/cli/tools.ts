@@ -5,12 +5,13 @@ import { oneLine, plural } from "../base/text.ts";
 import { Catalog } from "../catalog/catalog.ts";
 import { Lookups } from "../catalog/lookups.ts";
 import { ScriptTools } from "../catalog/script-tools.ts";
+import { movedFiles } from "../core/config/config.ts";
 import { createHost } from "../core/create-host.ts";
 import type { McpServer } from "../core/mcp/server.ts";
 import { namespaceOf } from "../core/mcp/tools.ts";
-import { aborted, type CommandContext, withServers } from "./context.ts";
+import type { Invocation } from "./commands.ts";
+import { aborted, type CommandContext, configOptions, withServers } from "./context.ts";
 import { StatusLine } from "./status-line.ts";
-import type { Invocation } from "./usage.ts";
 
 function overview({ config, servers }: CommandContext, catalog: Catalog): string {
   const stateOf = (server: McpServer) =>
@@ -27,7 +28,9 @@ function overview({ config, servers }: CommandContext, catalog: Catalog): string
   const lines = rows.map(
     ([name = "", state = ""]) => name.padEnd(width) + state.replaceAll("\n", `\n${" ".repeat(width + 2)}`),
   );
-  return [...lines, ...(rows.length === 1 ? [`No MCP server is configured in ${config.path}`] : [])].join("\n");
+  if (rows.length > 1) return lines.join("\n");
+  const others = movedFiles().map((file) => `For those that setup moved: codemode tools ${configOptions([file])}`);
+  return [...lines, `No MCP server is configured in ${config.path}`, ...others].join("\n");
 }
 
 export default function tools(invocation: Invocation): Promise<number> {

@@ -4,8 +4,6 @@ import { messageOf } from "../base/text.ts";
 import { UsageError } from "../core/config/text-file.ts";
 import { COMMANDS, type Command, type Invocation, OPTIONS } from "./commands.ts";
 
-export type { Invocation };
-
 const row = (words: string, help: string): string => `  ${words.padEnd(21)}${help}`;
 
 const ownersOf = (option: string): string[] =>

@@ -45,6 +45,17 @@ test.each([undefined, "SIGTERM", "SIGKILL"])(
   },
 );
 
+test("a script that resumes at once is not told to resume again", async () => {
+  const { start, journal } = place();
+  const first = await start();
+  first.run(`${CHANGE} await tools.moody.change({ value: 2 }); await sleep(60000)`).catch(() => {});
+  await vi.waitUntil(() => journal().length === 2, 10_000);
+  await end(first);
+  const result = await (await start()).run(resumed(CHANGE));
+  expect(result).toSucceedWith("Reused 1 call", "An earlier script");
+  expect(result.text).not.toContain("send it again");
+});
+
 test("records go to no gateway that ran beside their own, and to no other client or config", async () => {
   const { start, journal } = place();
   const [first, beside] = await Promise.all([start(), start()]);

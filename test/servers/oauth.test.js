@@ -138,3 +138,13 @@ test("a visit with another state is turned away, and a refusal leaves the earlie
     stderr: expect.stringContaining("Those with a url: shop"),
   });
 });
+
+test("a server that setup has moved is found with no config named", async () => {
+  const [shop, state] = [await guardedShop(), scratch()];
+  const { login, files } = machine(shop, {}, state);
+  const moved = JSON.stringify({ client: "cursor", mcpServers: { shop: shop.entry } });
+  const env = { XDG_STATE_HOME: state, XDG_CONFIG_HOME: scratch({ "codemode/cursor.json": moved }) };
+  await login();
+  expect((await codemode(["tools"], { env })).stdout).toMatch(/codemode tools --config \S+cursor\.json/);
+  expect([(await codemode(["logout"], { env })).stdout, files()]).toEqual(["Signed out of shop.\n", []]);
+});

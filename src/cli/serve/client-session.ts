@@ -137,6 +137,6 @@ export class ClientSession {
 
   #deliver(finished: Finished | undefined): CallToolResult {
     const result = finished?.result ?? { content: [textBlock(TOO_LATE)], isError: true };
-    return resultFor(result, [...(finished?.notes ?? []), ...(this.#unheard?.take() ?? [])]);
+    return resultFor(result, [...(finished?.notes ?? []), ...(this.#unheard?.take(finished) ?? [])]);
   }
 }

@@ -7,7 +7,7 @@ import type { ConfigWatch } from "../../core/config/watch.ts";
 import { createHost } from "../../core/create-host.ts";
 import type { Host } from "../../core/host.ts";
 import type { McpServers } from "../../core/mcp/servers.ts";
-import { namespaceOf } from "../../core/mcp/tools.ts";
+import { absenceOf, namespaceOf } from "../../core/mcp/tools.ts";
 import type { Session } from "../../core/session-log.ts";
 import { TOOL_NAME } from "../../extensions/codemode/prompt/texts.ts";
 import type { CommandContext } from "../context.ts";
@@ -125,8 +125,7 @@ export class Gateway {
       const { name, description } = namespaceOf(server);
       const tools = (byNamespace.get(name) ?? []).map((tool) => identifierOf(localName(tool)));
       if (server.config.exposure === "hidden" && tools.length === 0) return [];
-      const state = server.listing ? undefined : server.state === "failed" ? "unavailable" : "connecting; calls wait";
-      return { name, description, state, tools };
+      return { name, description, state: absenceOf(server), tools };
     });
   }
 }

@@ -17,21 +17,31 @@ const SHOWN_CALLS = 10;
 const SHOWN_CALL_CHARS = 300;
 const RESUME = `\nTo go on without repeating them, send it again starting with ${RESUME_LINE}`;
 
-function noteOnCall(host: Host, { name, args, result }: Finished): string | undefined {
-  if (result.durationMs === undefined) return undefined;
-  const mayChange = (toolName: string) => {
-    const tool = host.registry.snapshot.find(toolName);
-    return !tool || hasEffects(tool);
-  };
+function mayChange(host: Host, toolName: string): boolean {
+  const tool = host.registry.snapshot.find(toolName);
+  return !tool || hasEffects(tool);
+}
+
+const detailsOf = ({ result }: Finished) => (result.details ?? {}) as Partial<CodemodeDetails>;
+
+function mayHaveChanged(host: Host, finished: Finished): boolean {
+  const { name, result } = finished;
+  const called = name === TOOL_NAME ? (detailsOf(finished).tallies ?? []) : [{ name }];
+  return result.durationMs !== undefined && called.some((each) => mayChange(host, each.name));
+}
+
+function noteOnCall(host: Host, finished: Finished): string {
+  const { name, args } = finished;
   if (name !== TOOL_NAME) {
     const call = clip(describeRequest({ tool: name, args }), SHOWN_CALL_CHARS);
-    return mayChange(name) ? `You got no result of ${call}, which may have taken effect.` : undefined;
+    return `You got no result of ${call}, which may have taken effect.`;
   }
-  const { tallies = [], calls = [], failure } = (result.details ?? {}) as Partial<CodemodeDetails>;
-  if (!tallies.some((tally) => mayChange(tally.name))) return undefined;
+  const { calls = [], failure } = detailsOf(finished);
   if (failure)
     return `An earlier script was ended, as the client stopped waiting for it. ${failure.calls}${failure.canResume ? RESUME : ""}`;
-  const made = calls.filter((call) => mayChange(call.name)).map((call) => `${call.name} ${call.args}: ${call.status}`);
+  const made = calls
+    .filter((call) => mayChange(host, call.name))
+    .map((call) => `${call.name} ${call.args}: ${call.status}`);
   return `An earlier script completed, but you got no result of it. Its calls with effects: ${listSome(made, SHOWN_CALLS)}`;
 }
 
@@ -70,14 +80,15 @@ export class Unheard {
   }
 
   add(finished: Finished): void {
-    const note = noteOnCall(this.#host, finished);
-    if (note) this.#set([...this.#notes, note]);
+    if (mayHaveChanged(this.#host, finished)) this.#set([...this.#notes, noteOnCall(this.#host, finished)]);
   }
 
-  take(): string[] {
+  /** The notes to send with this result. A call with effects has either resumed already, or made that impossible. */
+  take(carrier: Finished | undefined): string[] {
     const notes = this.#notes;
-    if (notes.length > 0) this.#set([]);
-    return notes;
+    if (notes.length === 0) return notes;
+    this.#set([]);
+    return carrier && mayHaveChanged(this.#host, carrier) ? notes.map((note) => note.replace(RESUME, "")) : notes;
   }
 
   close(): void {

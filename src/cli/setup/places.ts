@@ -1,10 +1,10 @@
 // Where a client's servers are, and where each list of them goes behind the gateway.
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { nameFor } from "../../base/own-files.ts";
 import { type Client, GATEWAY, type ServerList } from "../../core/config/clients/client.ts";
-import { defaultConfigPath } from "../../core/config/config.ts";
+import { movedFolder } from "../../core/config/config.ts";
 import { isToml, objectAt, type Path, readDocument, stringsAt, valueAt } from "../../core/config/document.ts";
 import { startsCodemode } from "../../core/config/server-entry.ts";
 import { UsageError } from "../../core/config/text-file.ts";
@@ -59,7 +59,7 @@ export function placesOf({ id, client, file }: Target, { root }: Draft): Place[]
     const named = optionsOf(startsCodemode(entry) && entry).find((word) => word.endsWith(join("codemode", name)));
     return {
       ...list,
-      gatewayFile: named ?? join(dirname(defaultConfigPath()), "codemode", name),
+      gatewayFile: named ?? join(movedFolder(), name),
       gatewayPath: [isToml(file) ? "mcp_servers" : "mcpServers"],
       isSetUp: named !== undefined,
     };

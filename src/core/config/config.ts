@@ -1,6 +1,6 @@
 // The standalone host's config, put together from its files.
-import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, globSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { isObject } from "../../base/json.ts";
 import { safeName } from "../mcp/names.ts";
 import type { ServerConfig } from "../mcp/server-config.ts";
@@ -28,6 +28,14 @@ export interface Config {
 
 export const defaultConfigPath = (env: Env = process.env): string =>
   join(process.platform === "win32" && !env.XDG_CONFIG_HOME ? appFolder(env) : configFolder(env), "codemode.json");
+
+/** Where `setup` puts the servers that it moves, in a file for each client. */
+export const movedFolder = (): string => join(dirname(defaultConfigPath()), "codemode");
+
+export const movedFiles = (): string[] =>
+  globSync("*.{json,toml}", { cwd: movedFolder() })
+    .map((file) => join(movedFolder(), file))
+    .sort();
 
 const overlay = (under: unknown, over: unknown): unknown =>
   isObject(under) && isObject(over)

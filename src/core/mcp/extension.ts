@@ -9,7 +9,7 @@ import { withSuffix } from "./names.ts";
 import { mayHaveResources, resourceTools } from "./resources.ts";
 import type { McpServer } from "./server.ts";
 import type { McpServers } from "./servers.ts";
-import { namespaceOf, ServerTools } from "./tools.ts";
+import { absenceOf, namespaceOf, ServerTools } from "./tools.ts";
 import { serversToWake } from "./waking.ts";
 
 export interface McpOptions {
@@ -32,9 +32,9 @@ function directory(servers: readonly McpServer[]): string {
   const noteChars = noteCharsFor(servers.length);
   const lines = servers.map((server) => {
     const { name, description } = namespaceOf(server);
-    const state = server.listing ? "" : server.state === "failed" ? " (unavailable)" : " (connecting; calls wait)";
+    const state = absenceOf(server);
     const note = noteChars > 0 && summaryOf(description, noteChars);
-    return `${name}${state}${note ? `: ${note}` : ""}`;
+    return `${name}${state ? ` (${state})` : ""}${note ? `: ${note}` : ""}`;
   });
   return asSectionText(`Scripts reach these servers. api("NAME") shows one's tools.\n${lines.join("\n")}`);
 }

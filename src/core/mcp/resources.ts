@@ -22,14 +22,16 @@ const record = (required: string[], optional: string[] = [], more: JsonObject = 
   required,
 });
 
+/** One that failed to start is asked too, so that the caller learns why. */
+const isWorthAsking = ({ config, listing }: McpServer): boolean =>
+  config.exposure !== "hidden" && listing?.hasResources !== false;
+
 /** A server that is still to be heard from may have some. */
-export const mayHaveResources = ({ config, listing, state }: McpServer): boolean =>
-  config.exposure !== "hidden" && (listing?.hasResources ?? state === "connecting");
+export const mayHaveResources = (server: McpServer): boolean =>
+  isWorthAsking(server) && (!!server.listing || server.state === "connecting");
 
 function serverNamed(servers: McpServers, name: string): McpServer {
-  const reachable = servers.all.filter(
-    ({ config, listing }) => config.exposure !== "hidden" && (listing?.hasResources ?? true),
-  );
+  const reachable = servers.all.filter(isWorthAsking);
   const server =
     reachable.find(({ config }) => config.name === name) ??
     reachable.find(({ config }) => spelling(config.name) === spelling(name.replace(/^mcp__/, "")));
@@ -95,9 +97,7 @@ function listTool(servers: McpServers, kind: Kind, name: string, what: string, i
       }
       if (args.cursor) throw new CallFault("A cursor needs the server that gave it", { outcome: "unsent" });
       const errors: JsonObject[] = [];
-      const asked = servers.all.filter(
-        ({ config, listing }) => config.exposure !== "hidden" && listing?.hasResources !== false,
-      );
+      const asked = servers.all.filter(isWorthAsking);
       const lists = asked.map((server) =>
         allPages(server, kind, callerOf(server, signal, context)).catch((error) => {
           errors.push({ server: server.config.name, error: messageOf(error) });

@@ -2,14 +2,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../base/json.ts";
+import { shellWord } from "../../base/terminal.ts";
 import type { Prompt } from "./listing.ts";
 import { safeName } from "./names.ts";
 import { type Asker, relayTo } from "./questions.ts";
 import { McpServer, type ServerEvents } from "./server.ts";
 import type { ServerConfig } from "./server-config.ts";
 
-export const shellWord = (word: string): string =>
-  /^[\p{L}\p{N}_./:@\\-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+export const loginCommand = (server: string): string => `codemode login ${shellWord(server)}`;
 
 export class McpServers {
   all: readonly McpServer[] = [];
@@ -22,10 +22,7 @@ export class McpServers {
   constructor(
     configs: readonly ServerConfig[],
     onWarning: (message: string) => void = () => {},
-    {
-      loginHint = (name) => `codemode login ${shellWord(name)}`,
-      canAsk = true,
-    }: Partial<Pick<ServerEvents, "loginHint" | "canAsk">> = {},
+    { loginHint = loginCommand, canAsk = true }: Partial<Pick<ServerEvents, "loginHint" | "canAsk">> = {},
   ) {
     const onChange = () => {
       for (const listener of this.#listeners) listener();

@@ -2,16 +2,15 @@
 import type { Exposure } from "../../api/extension.ts";
 import { mcpResultSchema, type Namespace } from "../../api/tool.ts";
 import { type ContentBlock, textBlock } from "../../base/content.ts";
-import { wildcardPattern } from "../../base/wildcard.ts";
 import { summaryOf } from "../../catalog/declarations.ts";
 import type { HostContext, HostTool } from "../registry.ts";
 import { forProviders } from "./direct-tools.ts";
 import type { Caller, Progress } from "./exchange.ts";
+import { barring, exposuresOf } from "./filters.ts";
 import type { ServerTool } from "./listing.ts";
 import { safeName, withSuffix } from "./names.ts";
 import { relayTo } from "./questions.ts";
 import type { McpServer } from "./server.ts";
-import type { ServerConfig } from "./server-config.ts";
 
 export function namespaceOf({ config, listing }: McpServer): Namespace {
   const instructions = listing?.instructions || undefined;
@@ -21,26 +20,9 @@ export function namespaceOf({ config, listing }: McpServer): Namespace {
   return { name: `mcp__${safeName(config.name)}`, aliases: [config.name], description, instructions };
 }
 
-/** People also name a tool as the model sees it: behind its server, with its arguments, or with `_` for punctuation. */
-function barring(server: string, patterns: readonly string[] = []): (name: string) => boolean {
-  const bare = patterns.map((pattern) => {
-    const [, owner = "", tool = ""] = /^(?:mcp__)?(.+?)(?:__|[./:])(.+)$/.exec(pattern) ?? [];
-    return (safeName(owner) === safeName(server) ? tool : pattern).replace(/\(.*/s, "");
-  });
-  const tests = [...new Set([...patterns, ...bare])].map(wildcardPattern);
-  return (name) => tests.some((fits) => fits(name) || fits(name.replace(/[^\w-]/g, "_")));
-}
-
-function exposuresOf(config: ServerConfig): (name: string) => Exposure {
-  const { exposure = "codemode", toolExposure = {}, includeTools = ["*"], excludeTools } = config;
-  const rules = Object.entries(toolExposure).map(([key, chosen]) => ({ key, fits: wildcardPattern(key), chosen }));
-  const [included, isExcluded] = [includeTools.map(wildcardPattern), barring(config.name, excludeTools)];
-  return (name) => {
-    if (isExcluded(name) || !included.some((fits) => fits(name))) return "hidden";
-    const { chosen = exposure } = rules.find(({ key }) => key === name) ?? rules.find(({ fits }) => fits(name)) ?? {};
-    return chosen === "codemode" ? "deferred" : chosen;
-  };
-}
+/** What the model is told of a server whose tools are not known. */
+export const absenceOf = ({ listing, state }: McpServer): string | undefined =>
+  listing ? undefined : state === "failed" ? "unavailable" : "connecting; calls wait";
 
 export const callerOf = (server: McpServer, signal: AbortSignal | undefined, context: HostContext): Caller => ({
   signal,
