@@ -48,7 +48,7 @@ export class Exchange {
       onMessage: (message) => this.#receive(message),
       onClose: (heapWasFull, error) => this.#close(heapWasFull, error),
     });
-    this.#link.start(program.code, settings, limits.heapBytes);
+    this.#link.start({ code: program.code, settings: JSON.stringify(settings) }, limits.heapBytes);
   }
 
   stop(failure: ScriptFailure): void {
@@ -72,7 +72,7 @@ export class Exchange {
   #serve(id: number, work: (signal: AbortSignal) => Promise<Reply>): void {
     const controller = new AbortController();
     const reply = (outcome: Reply) => {
-      if (this.#inFlight.delete(controller)) this.#link.reply(id, outcome);
+      if (this.#inFlight.delete(controller)) this.#link.reply(id, outcome, this.#inFlight.size === 0);
     };
     this.#inFlight.add(controller);
     work(controller.signal).then(reply, (error) => {

@@ -1,58 +1,140 @@
-// What the host's thread and one worker share. Messages go through a port, which a worker can read without its event
-// loop and which keeps what a dead worker wrote. Shared counters wake the worker, stop it and hold it back.
-import type { MessagePort } from "node:worker_threads";
+// One direction between the host's thread and a worker. Small frames lie in a ring of shared memory, which costs a tenth
+// of a posted message. The others go through a port. Both are read without an event loop, and outlive a dead worker.
+import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
 import { copyPacked, type Packed } from "./binary/packed.ts";
 
-/**
- * `news` grows whenever the host has posted or asked for a stop. `unread` weighs what the host has yet to read, and
- * `arrivals` counts the small replies that the guest has yet to.
- */
-export const Slot = { news: 0, stop: 1, unread: 2, arrivals: 3 } as const;
-export const SMALL_BYTES = 1024;
-export const MAX_UNREAD = 2 ** 20;
-export const weightOf = (message: ArrayBuffer): number => message.byteLength + 4096;
+const RING_BYTES = 256 * 1024;
+const SMALL_BYTES = 16 * 1024;
+/** A frame in the ring starts with its number, id, kind and length, and is padded to a multiple of this. */
+const HEADER_BYTES = 16;
+/** What a frame weighs beside its bytes. */
+const FRAME_WEIGHT = 4096;
+
+/** `news` grows whenever the reader should look up. `written` and `read` count the ring's bytes. */
+const Slot = { news: 0, isAsleep: 1, sent: 2, written: 3, read: 4, inRing: 5, weight: 6, order: 7 } as const;
+const SLOTS_BYTES = 64;
+
+/** What the host wants of a worker: to go on, to stop its script, or to end as well. */
+export const Order = { run: 0, stop: 1, quit: 2 } as const;
 
 export interface WorkerSetup {
   port: MessagePort;
-  slots: Int32Array;
+  toWorker: SharedArrayBuffer;
+  toHost: SharedArrayBuffer;
   heapBytes: number;
   engine: WebAssembly.Module | undefined;
 }
 
-/** The worker's last message of a run. Every other one is a packed `GuestMessage`. */
-export interface Done {
-  /** The guest's last message, if it had room to make one. */
-  last: ArrayBuffer | undefined;
-  grownBytes: number;
-  heapWasFull: boolean;
-  /** Whether the engine trapped, after which the worker is not used again. */
-  isBroken: boolean;
-}
-
-/** The host posts a `RunRequest` to start a script, and then its replies as batches of frames. */
-const HEADER_BYTES = 12;
-
-export interface Frame<Value> {
+export interface Frame {
   id: number;
   kind: number;
-  value: Value;
+  /** Valid until the next frame is taken. */
+  bytes: Uint8Array;
 }
 
-export function joinFrames(frames: Frame<Packed>[]): ArrayBuffer {
-  const bytes = Buffer.allocUnsafeSlow(frames.reduce((sum, { value }) => sum + HEADER_BYTES + value.size, 0));
-  let at = 0;
-  for (const { id, kind, value } of frames) {
-    for (const word of [id, kind, value.size]) at = bytes.writeInt32LE(word, at);
-    at = copyPacked(value, bytes, at);
+const padded = (length: number): number => (HEADER_BYTES + length + HEADER_BYTES - 1) & -HEADER_BYTES;
+
+/** The ring has room after its end, so that no frame wraps. */
+export const channelMemory = (): SharedArrayBuffer => new SharedArrayBuffer(SLOTS_BYTES + RING_BYTES + SMALL_BYTES);
+
+export class Channel {
+  readonly #slots: Int32Array;
+  readonly #bytes: Buffer;
+  readonly #words: Int32Array;
+  readonly #port: MessagePort;
+  #taken = 0;
+  /** Where the frame that was taken last ends. */
+  #readUpTo = 0;
+
+  constructor(memory: SharedArrayBuffer, port: MessagePort) {
+    this.#slots = new Int32Array(memory, 0, SLOTS_BYTES / 4);
+    this.#bytes = Buffer.from(memory, SLOTS_BYTES);
+    this.#words = new Int32Array(memory, SLOTS_BYTES);
+    this.#port = port;
   }
-  return bytes.buffer;
-}
 
-export function splitFrames(batch: ArrayBuffer, frames: Frame<Uint8Array>[]): void {
-  const view = new DataView(batch);
-  for (let at = 0; at < batch.byteLength; ) {
-    const value = new Uint8Array(batch, at + HEADER_BYTES, view.getInt32(at + 8, true));
-    frames.push({ id: view.getInt32(at, true), kind: view.getInt32(at + 4, true), value });
-    at += HEADER_BYTES + value.length;
+  /** Read this before looking for frames, and sleep on it if there are none. */
+  get news(): number {
+    return Atomics.load(this.#slots, Slot.news);
+  }
+
+  get smallFrames(): number {
+    return Atomics.load(this.#slots, Slot.inRing);
+  }
+
+  /** Of the frames that have yet to be taken. */
+  get weight(): number {
+    return Atomics.load(this.#slots, Slot.weight);
+  }
+
+  get order(): number {
+    return Atomics.load(this.#slots, Slot.order);
+  }
+
+  set order(order: number) {
+    Atomics.store(this.#slots, Slot.order, order);
+  }
+
+  /** A reader that sleeps finds it after `wake`. */
+  send(id: number, kind: number, value: Packed): void {
+    const slots = this.#slots;
+    const size = padded(value.size);
+    const written = Atomics.load(slots, Slot.written);
+    if (size <= SMALL_BYTES && ((written - Atomics.load(slots, Slot.read)) | 0) + size <= RING_BYTES) {
+      const at = written & (RING_BYTES - 1);
+      const words = this.#words;
+      words[at >> 2] = Atomics.load(slots, Slot.sent);
+      words[(at >> 2) + 1] = id;
+      words[(at >> 2) + 2] = kind;
+      words[(at >> 2) + 3] = value.size;
+      copyPacked(value, this.#bytes, at + HEADER_BYTES);
+      Atomics.add(slots, Slot.written, size);
+      Atomics.add(slots, Slot.inRing, 1);
+    } else {
+      const bytes = Buffer.allocUnsafeSlow(value.size);
+      copyPacked(value, bytes, 0);
+      this.#port.postMessage({ id, kind, bytes } satisfies Frame, [bytes.buffer]);
+    }
+    Atomics.add(slots, Slot.weight, FRAME_WEIGHT + value.size);
+    Atomics.add(slots, Slot.sent, 1);
+  }
+
+  /** The next frame, in the order of sending. */
+  take(): Frame | undefined {
+    const slots = this.#slots;
+    const words = this.#words;
+    Atomics.store(slots, Slot.read, this.#readUpTo);
+    if (this.#taken === Atomics.load(slots, Slot.sent)) return undefined;
+    const at = this.#readUpTo & (RING_BYTES - 1);
+    let frame: Frame;
+    if (this.#readUpTo !== Atomics.load(slots, Slot.written) && words[at >> 2] === this.#taken) {
+      const length = words[(at >> 2) + 3] as number;
+      const bytes = new Uint8Array(words.buffer, SLOTS_BYTES + at + HEADER_BYTES, length);
+      frame = { id: words[(at >> 2) + 1] as number, kind: words[(at >> 2) + 2] as number, bytes };
+      this.#readUpTo = (this.#readUpTo + padded(length)) | 0;
+      Atomics.sub(slots, Slot.inRing, 1);
+    } else frame = receiveMessageOnPort(this.#port)?.message;
+    this.#taken = (this.#taken + 1) | 0;
+    Atomics.sub(slots, Slot.weight, FRAME_WEIGHT + frame.bytes.length);
+    return frame;
+  }
+
+  wake(): void {
+    Atomics.add(this.#slots, Slot.news, 1);
+    // Notifying takes a lock that the whole process shares.
+    if (Atomics.exchange(this.#slots, Slot.isAsleep, 0)) Atomics.notify(this.#slots, Slot.news);
+  }
+
+  /** Blocks until there is news, or for `ms`. */
+  sleep(news: number, ms: number): void {
+    Atomics.store(this.#slots, Slot.isAsleep, 1);
+    Atomics.wait(this.#slots, Slot.news, news, ms);
+  }
+
+  /** Settles once there is news. `undefined` means that there is some already. */
+  nextNews(news: number): Promise<unknown> | undefined {
+    Atomics.store(this.#slots, Slot.isAsleep, 1);
+    const { async, value } = Atomics.waitAsync(this.#slots, Slot.news, news);
+    return async ? value : undefined;
   }
 }

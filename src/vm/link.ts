@@ -1,19 +1,18 @@
 // The host's end of one run: gets a worker, carries messages both ways, and takes the worker back however the run ends.
 import { pack } from "./binary/pack.ts";
-import type { Packed } from "./binary/packed.ts";
 import { Reader } from "./binary/unpack.ts";
-import type { Done, Frame } from "./channel.ts";
+import { Order } from "./channel.ts";
+import { Patience } from "./patience.ts";
 import { pool } from "./pool.ts";
-import { type GuestMessage, ReplyKind, type RunSettings } from "./protocol.ts";
+import { type Done, EDGE_ID, type GuestMessage, ReplyKind, type RunRequest } from "./protocol.ts";
 import type { Reply } from "./reply.ts";
 import type { SandboxWorker } from "./thread.ts";
 
 /** A VM notices an interrupt within microseconds, unless it is in one long native operation. Then its thread is ended. */
 const STOP_GRACE_MS = 100;
-/** The VM works on these while the host makes the next. */
-const REPLIES_PER_MESSAGE = 64;
-/** A large message is read over several turns of the event loop. */
-const MEMBERS_PER_TURN = 30_000;
+/** The event loop gets a turn after this many messages, members of a large one, or milliseconds of quick calls. */
+const [MESSAGES_PER_TURN, MEMBERS_PER_TURN, MAX_TURN_MS] = [32, 30_000, 4];
+const QUICK_CALL_MS = 1.5;
 
 export interface LinkListener {
   onMessage(message: GuestMessage): void;
@@ -23,12 +22,15 @@ export interface LinkListener {
 
 export class Link {
   readonly #listener: LinkListener;
-  /** The replies of this turn of the event loop, which go as one message. */
-  readonly #outbox: Frame<Packed>[] = [];
-  readonly #inbox: (ArrayBuffer | Done)[] = [];
-  /** Of the first message in the inbox. */
-  #reader: Reader | undefined;
+  readonly #patience = new Patience();
   #worker: SandboxWorker | undefined;
+  /** A message that is read over several turns. */
+  #unfinished: { id: number; reader: Reader } | undefined;
+  #turn: NodeJS.Immediate | undefined;
+  /** Since when `#awaitNext` has kept the event loop from a turn. */
+  #heldSince: number | undefined;
+  #heardAt = 0;
+  #isAsleep = false;
   #stopWaiting: (() => void) | undefined;
   #grace: NodeJS.Timeout | undefined;
   #isClosed = false;
@@ -37,58 +39,92 @@ export class Link {
     this.#listener = listener;
   }
 
-  start(code: string, settings: RunSettings, heapBytes: number): void {
+  start(request: RunRequest, heapBytes: number): void {
     this.#stopWaiting = pool.acquire(heapBytes, (worker) => {
       this.#worker = worker;
-      worker.start(
-        { code, settings: JSON.stringify(settings) },
-        { onMessage: (message) => this.#receive(message), onDeath: (error) => this.#giveUp(error) },
-      );
+      worker.attach((error) => this.#giveUp(error));
+      worker.outgoing.send(EDGE_ID, 0, pack(request));
+      worker.outgoing.wake();
+      queueMicrotask(() => this.#awaitNext(worker));
     });
   }
 
-  reply(id: number, { kind, value, failure }: Reply): void {
-    if (this.#outbox.length === 0) setImmediate(this.#flush);
-    if (failure) this.#outbox.push({ id, kind: ReplyKind.failure, value: pack(failure) });
-    if (this.#outbox.push({ id, kind, value }) >= REPLIES_PER_MESSAGE) this.#flush();
+  /** The worker is woken once for all the replies of this turn, or at once if it is waiting for no other. */
+  reply(id: number, { kind, value, failure }: Reply, isLast: boolean): void {
+    const worker = this.#worker;
+    if (!worker || this.#isClosed) return;
+    if (failure) worker.outgoing.send(id, ReplyKind.failure, pack(failure));
+    worker.outgoing.send(id, kind, value);
+    if (isLast) worker.outgoing.wake();
+    if (isLast && performance.now() - this.#heardAt < QUICK_CALL_MS) this.#awaitNext(worker);
+    else if (!isLast || !this.#isAsleep) this.#askForTurn();
   }
-
-  readonly #flush = (): void => {
-    if (!this.#isClosed && this.#outbox.length > 0) this.#worker?.post(this.#outbox.splice(0));
-  };
 
   /** Interrupts the VM. What it had already sent still arrives. */
   stop(): void {
     if (this.#isClosed) return;
     this.#stopWaiting?.();
-    this.#worker?.interrupt();
+    this.#worker?.tell(Order.stop);
     this.#grace ??= setTimeout(() => this.#giveUp(), this.#worker ? STOP_GRACE_MS : 0);
   }
 
-  #receive(message: ArrayBuffer | Done): void {
-    if (this.#inbox.push(message) === 1) this.#read(MEMBERS_PER_TURN);
+  /** For when the VM is all there is to wait for, and its next message is mostly a moment away. */
+  #awaitNext({ incoming, outgoing }: SandboxWorker): void {
+    const { news } = incoming;
+    const now = performance.now();
+    this.#askForTurn();
+    this.#heldSince ??= now;
+    if (this.#isClosed || now - this.#heldSince > MAX_TURN_MS) return;
+    if (incoming.weight === 0) this.#patience.stayAwake(incoming, outgoing, news);
+    this.#read(MESSAGES_PER_TURN, MEMBERS_PER_TURN);
   }
 
-  #read(members: number): void {
+  #askForTurn(): void {
+    this.#turn ??= setImmediate(this.#takeTurn);
+  }
+
+  readonly #takeTurn = (): void => {
+    const worker = this.#worker;
+    this.#turn = undefined;
+    if (!worker || this.#isClosed) return;
+    const { news } = worker.incoming;
+    this.#heldSince = undefined;
+    if (worker.outgoing.weight !== 0) worker.outgoing.wake();
+    const isAllRead = this.#read(MESSAGES_PER_TURN, MEMBERS_PER_TURN);
+    if (this.#isClosed || (isAllRead && this.#isAsleep)) return;
+    const woken = isAllRead && worker.incoming.nextNews(news);
+    this.#isAsleep ||= !!woken;
+    if (woken) void woken.then(this.#wakeUp);
+    else this.#askForTurn();
+  };
+
+  readonly #wakeUp = (): void => {
+    this.#isAsleep = false;
+    if (!this.#turn) this.#takeTurn();
+  };
+
+  /** Returns whether it read all that there was. */
+  #read(messages: number, members: number): boolean {
     try {
-      for (let message = this.#inbox[0]; message && !this.#isClosed; message = this.#inbox[0]) {
-        const bytes = message instanceof ArrayBuffer ? message : message.last;
-        const reader = bytes && (this.#reader ?? new Reader(new Uint8Array(bytes)));
-        this.#reader = reader?.readSome(members) ? undefined : reader;
-        if (this.#reader) return void setImmediate(() => this.#read(MEMBERS_PER_TURN));
-        this.#inbox.shift();
-        if (reader) this.#listener.onMessage(reader.value as GuestMessage);
-        if (!(message instanceof ArrayBuffer)) this.#close(message);
+      for (let left = messages; left > 0 && !this.#isClosed; left--) {
+        const frame = this.#unfinished ? undefined : this.#worker?.incoming.take();
+        const message = frame ? { id: frame.id, reader: new Reader(frame.bytes) } : this.#unfinished;
+        if (!message) return true;
+        this.#unfinished = message.reader.readSome(members) ? undefined : message;
+        if (this.#unfinished) break;
+        this.#heardAt = performance.now();
+        if (message.id === EDGE_ID) this.#close(message.reader.value as Done);
+        else this.#listener.onMessage(message.reader.value as GuestMessage);
       }
     } catch (error) {
       this.#close(undefined, error);
     }
+    return false;
   }
 
   /** The worker is dead or stuck. What it wrote before that still counts. */
   #giveUp(error?: Error): void {
-    this.#worker?.drain();
-    this.#read(Infinity);
+    this.#read(Infinity, Infinity);
     this.#close(undefined, error);
   }
 
@@ -96,6 +132,7 @@ export class Link {
     if (this.#isClosed) return;
     this.#isClosed = true;
     clearTimeout(this.#grace);
+    if (this.#isAsleep) this.#worker?.incoming.wake();
     if (this.#worker) pool.release(this.#worker, done);
     this.#listener.onClose(!!done?.heapWasFull, error);
   }

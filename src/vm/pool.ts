@@ -1,6 +1,7 @@
 // The worker threads of the whole process. A script takes a warm worker and gives it back with its VM restored, so any
 // session may have it next. One that died or grew large is replaced. Only a busy worker keeps the process alive.
-import type { Done } from "./channel.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Done } from "./protocol.ts";
 import { SandboxWorker } from "./thread.ts";
 
 const MAX_WORKERS = 32;
@@ -8,18 +9,30 @@ const MAX_WORKERS = 32;
 const MAX_KEPT_GROWTH_BYTES = 64 * 2 ** 20;
 /** After this long without a script, the pool shrinks to one small worker. */
 const IDLE_MS = 5000;
+const LENDING_POLL_MS = 20;
 
 class WorkerPool {
+  /** Settles when the worker that is lent is back, which is far sooner than another could start. */
+  loan: Promise<unknown> | undefined;
   /** The one that was used last is last. */
   #idle: SandboxWorker[] = [];
   #busy = 0;
   readonly #waiting = new Set<() => void>();
   #idleTimer: NodeJS.Timeout | undefined;
 
+  /** Runs a brief throwaway script once no real one is running. */
+  async lend<Result>(run: () => Promise<Result>): Promise<Result> {
+    while (this.#busy > 0) await sleep(LENDING_POLL_MS, undefined, { ref: false });
+    const result = run();
+    const end = () => (this.loan = undefined);
+    this.loan = result.then(end, end);
+    return result;
+  }
+
   /** Starts workers ahead of need, until `count` are idle. */
   warm(heapBytes: number, count = 1): void {
     this.#idle = this.#idle.filter(({ isAlive }) => isAlive);
-    const ready = this.#idle.filter((worker) => worker.heapBytes === heapBytes).length;
+    const ready = this.#idle.filter((worker) => worker.heapBytes === heapBytes).length + (this.loan ? 1 : 0);
     for (let left = Math.min(count, MAX_WORKERS - this.#busy) - ready; left > 0; left--)
       this.#idle.unshift(new SandboxWorker(heapBytes));
     this.#noteUse();

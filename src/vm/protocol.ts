@@ -127,10 +127,22 @@ export type ReplyKind = (typeof ReplyKind)[keyof typeof ReplyKind];
 export const ANSWER_ID = 0;
 export type Answer = { value: unknown } | { error: ErrorInfo };
 
+// Host and worker.
+
+/** The id of a run's first frame, the host's `RunRequest`, and of its last, the worker's `Done`. */
+export const EDGE_ID = -1;
+
 export interface RunRequest {
   code: string;
   /** `RunSettings` as JSON. */
   settings: string;
+}
+
+export interface Done {
+  grownBytes: number;
+  heapWasFull: boolean;
+  /** Whether the engine trapped, after which the worker is not used again. */
+  isBroken: boolean;
 }
 
 // Worker and guest.

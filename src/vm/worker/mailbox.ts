@@ -1,85 +1,70 @@
-// The worker's end of the channel. It blocks rather than yields, because the VM may be on the stack.
-import { receiveMessageOnPort, workerData } from "node:worker_threads";
-import {
-  type Done,
-  type Frame,
-  MAX_UNREAD,
-  Slot,
-  SMALL_BYTES,
-  splitFrames,
-  type WorkerSetup,
-  weightOf,
-} from "../channel.ts";
+// The worker's end of the channels. It blocks rather than yields, because the VM may be on the stack.
+import { workerData } from "node:worker_threads";
+import { pack } from "../binary/pack.ts";
+import { wrapBytes } from "../binary/packed.ts";
+import { unpack } from "../binary/unpack.ts";
+import { Channel, type Frame, Order, type WorkerSetup } from "../channel.ts";
 import { Patience } from "../patience.ts";
-import { ANSWER_ID, type RunRequest } from "../protocol.ts";
+import { ANSWER_ID, type Done, EDGE_ID, type RunRequest } from "../protocol.ts";
 
-const YIELD_MS = 2;
+const YIELD_MS = 1;
+const MAX_UNREAD_WEIGHT = 2 ** 20;
 
-const { port, slots } = workerData as WorkerSetup;
-const patience = new Patience();
-const inbox: Frame<Uint8Array>[] = [];
+const { port, toWorker, toHost } = workerData as WorkerSetup;
+const [incoming, outgoing] = [new Channel(toWorker, port), new Channel(toHost, port)];
+let patience = new Patience();
+/** Replies that came while the VM was waiting for an answer. */
+const early: Frame[] = [];
 
-export const isStopRequested = (): boolean => Atomics.load(slots, Slot.stop) !== 0;
+export const isStopRequested = (): boolean => incoming.order !== Order.run;
 
-export const arrivals = (): number => Atomics.load(slots, Slot.arrivals);
+export const arrivals = (): number => incoming.smallFrames;
 
-function take(index = 0): Frame<Uint8Array> | undefined {
-  const [frame] = inbox.splice(index, 1);
-  if (frame && frame.value.length < SMALL_BYTES) Atomics.sub(slots, Slot.arrivals, 1);
-  return frame;
+/** The host's next frame. If there is none yet, this waits for news. */
+function receive(waitMs: number): Frame | undefined {
+  const { news } = incoming;
+  const frame = incoming.take();
+  if (frame || waitMs === 0 || isStopRequested()) return frame;
+  patience.stayAwake(incoming, outgoing, news);
+  if (incoming.news === news) incoming.sleep(news, waitMs);
+  return incoming.take();
 }
 
-/** The host's next message. If there is none yet, this waits for news and gives nothing. */
-function next(waitMs: number, isStoppable: boolean): ArrayBuffer | RunRequest | undefined {
-  const news = Atomics.load(slots, Slot.news);
-  const received = receiveMessageOnPort(port);
-  if (received || waitMs === 0 || (isStoppable && isStopRequested())) return received?.message;
-  if (isStoppable) patience.stayAwake(() => Atomics.load(slots, Slot.news) !== news);
-  Atomics.wait(slots, Slot.news, news, waitMs);
+/** Replies to a script that has ended may still come first. `undefined` means that the worker is to end. */
+export function nextScript(): RunRequest | undefined {
+  early.length = 0;
+  patience = new Patience();
+  for (let { news } = incoming; incoming.order !== Order.quit; news = incoming.news) {
+    const frame = incoming.take();
+    if (frame?.id === EDGE_ID) return unpack(frame.bytes) as RunRequest;
+    if (!frame) incoming.sleep(news, Infinity);
+  }
   return undefined;
 }
 
-function receive(waitMs: number): void {
-  const batch = next(waitMs, true) ?? next(0, true);
-  if (batch) splitFrames(batch as ArrayBuffer, inbox);
+export const nextReply = (waitMs: number): Frame | undefined => early.shift() ?? receive(waitMs);
+
+/** Waits for the host to catch up, so that the VM cannot outrun it. The last message wakes nobody, as `finish` follows. */
+export function send(message: Uint8Array, isLast = false): void {
+  while (outgoing.weight > MAX_UNREAD_WEIGHT && incoming.order !== Order.quit) incoming.sleep(incoming.news, YIELD_MS);
+  outgoing.send(0, 0, wrapBytes(message));
+  if (!isLast) outgoing.wake();
 }
 
-/** Replies to a script that has ended may still come first. */
-export function nextScript(): RunRequest {
-  inbox.length = 0;
-  for (;;) {
-    const message = next(Infinity, false);
-    if (message && "code" in message) return message;
-  }
-}
-
-export function nextReply(waitMs: number): Frame<Uint8Array> | undefined {
-  if (inbox.length === 0) receive(waitMs);
-  return take();
-}
-
-/** Waits for the host to catch up, so that the VM cannot outrun it. */
-export function send(bytes: Uint8Array): void {
-  const message = bytes.slice().buffer;
-  for (let unread = Atomics.load(slots, Slot.unread); unread > MAX_UNREAD; unread = Atomics.load(slots, Slot.unread))
-    Atomics.wait(slots, Slot.unread, unread);
-  Atomics.add(slots, Slot.unread, weightOf(message));
-  port.postMessage(message, [message]);
-}
-
-/** Replies that come meanwhile stay in the inbox. */
-export function ask(bytes: Uint8Array): Uint8Array | undefined {
-  send(bytes);
-  for (; !isStopRequested(); receive(Infinity)) {
-    const index = inbox.findIndex(({ id }) => id === ANSWER_ID);
-    if (index >= 0) return take(index)?.value;
+export function ask(question: Uint8Array): Uint8Array | undefined {
+  send(question);
+  while (!isStopRequested()) {
+    const frame = receive(Infinity);
+    if (frame?.id === ANSWER_ID) return frame.bytes;
+    if (frame) early.push({ ...frame, bytes: frame.bytes.slice() });
   }
   return undefined;
 }
 
 /** Then lets the host go first, in case both threads are on one core. */
 export function finish(done: Done): void {
-  const news = Atomics.load(slots, Slot.news);
-  port.postMessage(done, done.last ? [done.last] : []);
-  Atomics.wait(slots, Slot.news, news, YIELD_MS);
+  const { news } = incoming;
+  outgoing.send(EDGE_ID, 0, pack(done));
+  outgoing.wake();
+  incoming.sleep(news, 2 * YIELD_MS);
 }

@@ -1,6 +1,6 @@
 // A worker thread: one VM, which is reset to its image after every script.
 import { readFileSync } from "node:fs";
-import { workerData } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import { unpack } from "../binary/unpack.ts";
 import type { WorkerSetup } from "../channel.ts";
 import type { ReplyKind, RunRequest } from "../protocol.ts";
@@ -11,24 +11,24 @@ import { EngineMemory } from "./memory.ts";
 import { compileEngine, instantiate } from "./quickjs.ts";
 import { Vm } from "./vm.ts";
 
-const { port, heapBytes, engine = compileEngine() } = workerData as WorkerSetup;
-/** The guest's last message. It goes with the worker's own, so that the host is woken once for both. */
-let last: ArrayBuffer | undefined;
+const { heapBytes, engine = compileEngine() } = workerData as WorkerSetup;
+let hasEnded = false;
 /** False while the guest is asked for its report, after the script has been stopped. */
 let isInterruptible = true;
-const isOver = (): boolean => !!last || mailbox.isStopRequested();
+const isOver = (): boolean => hasEnded || mailbox.isStopRequested();
 
-port.postMessage(engine);
+parentPort?.postMessage(engine);
 const image = unpack(readFileSync(new URL("./vm.image", import.meta.url))) as Image;
 const memory = new EngineMemory(heapBytes);
 const vm = new Vm(await instantiate(engine, memory), memory, image, {
   send(message) {
-    if (!last) mailbox.send(message);
+    if (!hasEnded) mailbox.send(message);
     return message.length;
   },
-  ask: (message) => (last ? undefined : mailbox.ask(message)),
+  ask: (message) => (hasEnded ? undefined : mailbox.ask(message)),
   end(message) {
-    last ??= message.slice().buffer;
+    if (!hasEnded) mailbox.send(message, true);
+    hasEnded = true;
     return undefined;
   },
   arrivals: mailbox.arrivals,
@@ -36,21 +36,20 @@ const vm = new Vm(await instantiate(engine, memory), memory, image, {
 });
 
 function run({ code, settings }: RunRequest): void {
-  last = undefined;
+  hasEnded = false;
   isInterruptible = true;
   vm.start(code, settings);
   while (!isOver()) {
     const waitMs = vm.poll();
     if (isOver() || Number.isNaN(waitMs)) break;
     const reply = waitMs < 0 ? undefined : mailbox.nextReply(waitMs);
-    if (reply && !isOver()) vm.settle(reply.id, reply.kind as ReplyKind, reply.value);
+    if (reply && !isOver()) vm.settle(reply.id, reply.kind as ReplyKind, reply.bytes);
   }
   isInterruptible = false;
-  if (!last) vm.stop();
+  if (!hasEnded) vm.stop();
 }
 
-for (;;) {
-  const request = mailbox.nextScript();
+for (let request = mailbox.nextScript(); request; request = mailbox.nextScript()) {
   let isBroken = false;
   try {
     run(request);
@@ -59,7 +58,7 @@ for (;;) {
     if (memory.failures === 0) throw error;
     isBroken = true;
   }
-  mailbox.finish({ last, grownBytes: memory.grownBytes, heapWasFull: memory.failures > 0, isBroken });
+  mailbox.finish({ grownBytes: memory.grownBytes, heapWasFull: memory.failures > 0, isBroken });
   vm.reset();
   forgetScript();
 }
