@@ -1,5 +1,6 @@
 // Workers belong to the process. `npm run test:bun` runs this file under Bun too.
 import { execFile } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -7,6 +8,17 @@ import { expect, onTestFinished, test } from "vitest";
 import { ROOT, scratch } from "../../fixtures/scratch.js";
 import { tool } from "../../fixtures/tools.js";
 import { outputOf, pi, withOptions } from "../support/hosts.js";
+
+/** Runs the `pi` command to its end, with a model that sends each prompt as a script. Gives the line of each result. */
+async function printed(args, state = scratch()) {
+  const model = ["-e", join(ROOT, "fixtures/scripted-model.ts"), "--model", "scripted/echo"];
+  const command = [join(ROOT, "node_modules/.bin/pi"), "-e", ROOT, ...model, "--mode", "json", "-p", ...args];
+  const env = { ...process.env, PI_OFFLINE: "1", PI_CODING_AGENT_DIR: scratch(), XDG_STATE_HOME: state };
+  const options = { cwd: scratch(), env, timeout: 50_000, killSignal: "SIGKILL" };
+  const running = promisify(execFile)(process.execPath, command, options);
+  running.child.stdin.end();
+  return (await running).stdout.split("\n").filter((line) => line.includes('"tool_execution_end"'));
+}
 
 test("a later session gets the worker of an earlier one, and nothing else of it", async () => {
   const first = await pi({ tools: [tool("secret", () => "the key")] });
@@ -57,15 +69,16 @@ test.each([
     "timed out",
   ],
 ])("Pi exits by itself after a script that %s", async (_how, script, said) => {
-  const model = ["-e", join(ROOT, "fixtures/scripted-model.ts"), "--model", "scripted/echo"];
-  const args = [join(ROOT, "node_modules/.bin/pi"), "-e", ROOT, ...model, "--mode", "json", "-p", script];
-  const env = { ...process.env, PI_OFFLINE: "1", PI_CODING_AGENT_DIR: scratch() };
-  const running = promisify(execFile)(process.execPath, args, {
-    cwd: scratch(),
-    env,
-    timeout: 50_000,
-    killSignal: "SIGKILL",
-  });
-  running.child.stdin.end();
-  expect((await running).stdout.split("\n").find((line) => line.includes('"tool_execution_end"'))).toContain(said);
+  expect((await printed([script]))[0]).toContain(said);
+});
+
+test("the scripts that warm a process up leave nothing in its session or on the disk", async () => {
+  const idle = `export default (pi) => pi.on("turn_end", () => new Promise((go) => setTimeout(go, 500)))`;
+  const [extension, state] = [join(scratch({ "idle.js": idle }), "idle.js"), scratch()];
+  const results = await printed(
+    ["return 1", "return ['list_1' in tools, typeof load('a')].join()", "-e", extension],
+    state,
+  );
+  expect(results).toEqual([expect.any(String), expect.stringContaining("false,undefined")]);
+  expect(readdirSync(state)).toEqual([]);
 });

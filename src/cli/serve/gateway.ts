@@ -54,6 +54,7 @@ export class Gateway {
     const host = createHost({
       ...this.#saved.hostOptions,
       session,
+      codemode: { rehearses: true },
       keepsHistory: false,
       keepsGrants: !!session,
     });

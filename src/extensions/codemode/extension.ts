@@ -22,6 +22,8 @@ import type { RunnerOptions, ScriptRunner } from "./script-runner.ts";
 
 export interface CodemodeOptions extends RunnerOptions {
   defaults?: HostDefaults;
+  /** Whether to spend some idle time, after the first script, on making later ones faster. */
+  rehearses?: boolean;
   /** Namespaces that the host lists in a section of its own. */
   isListedElsewhere?(namespace: Namespace): boolean;
 }
@@ -42,6 +44,7 @@ export class Codemode {
   readonly #keeper = new RecordKeeper((toolName) => this.#hasEffects(toolName));
   #runner: ScriptRunner | undefined;
   #loading: Promise<ScriptRunner> | undefined;
+  #rehearsal: Promise<void> | undefined;
   #briefings: Promise<Briefings> | undefined;
   #settings: ({ json: string | undefined } & ReturnType<typeof readSettings>) | undefined;
   /** The direct tools that the prompt section declares. Only those may be kept from the model. */
@@ -65,9 +68,12 @@ export class Codemode {
       },
       execute: async (id, { code }, given, onUpdate, context) => {
         const signal = given ? AbortSignal.any([given, this.#closing.signal]) : this.#closing.signal;
-        if (!this.#runner) this.warm();
+        if (!this.#runner) pool.warm(this.settings.limits.heapBytes);
         const runner = this.#runner ?? (await this.runner());
-        return runner.execute({ id, code, settings: this.settings, signal, onUpdate, context });
+        if (pool.loan) await pool.loan;
+        const result = await runner.execute({ id, code, settings: this.settings, signal, onUpdate, context });
+        if (options.rehearses && !this.#rehearsal) this.warm();
+        return result;
       },
     };
     api.on("before_agent_start", async ({ prompt, systemPromptOptions: { sections } }, context) => {
@@ -98,7 +104,9 @@ export class Codemode {
   warm(scripts = 1): void {
     pool.warm(this.settings.limits.heapBytes, scripts);
     // If loading fails, the script that needs it reports that.
-    this.runner().catch(() => {});
+    this.#rehearsal ??= this.runner()
+      .then(async () => (await import("./rehearsal.ts")).rehearse(this.settings, this.#options))
+      .catch(() => {});
   }
 
   runner(): Promise<ScriptRunner> {
