@@ -57,11 +57,15 @@ class Packer {
 
   #fields(object: Fields): void {
     const names = this.#names;
-    const keys = Object.keys(object).filter((key) => hasJsonForm(object[key]));
-    this.#body.tagged(Tag.object, keys.length);
-    for (const key of keys) {
+    const [keys, values] = [Object.keys(object), Object.values(object)];
+    let count = 0;
+    for (const value of values) if (hasJsonForm(value)) count++;
+    this.#body.tagged(Tag.object, count);
+    for (let index = 0; index < keys.length; index++) {
+      const key = keys[index] as string;
+      if (!hasJsonForm(values[index])) continue;
       this.#body.unsigned(2 * (names.get(key) ?? names.set(key, names.size + 1).size));
-      this.#value(object[key]);
+      this.#value(values[index]);
     }
   }
 }

@@ -15,6 +15,7 @@ function startOf(args: unknown): unknown {
   function copy(value: unknown): unknown {
     const most = Math.max(0, left--);
     if (typeof value === "bigint") return String(value);
+    if (typeof value === "string") return clip(value, PREVIEW_CHARS);
     if (Array.isArray(value)) return value.slice(0, most).map(copy);
     if (!isObject(value)) return value;
     // An exact integer, which only JSON.stringify can write.
@@ -27,10 +28,10 @@ function startOf(args: unknown): unknown {
 
 /** Long strings are cut first, so that the short arguments after them still show. */
 function fitted(start: unknown): string {
-  let text = "";
-  for (const chars of [PREVIEW_CHARS, 160, 100, 60, 40]) {
-    text = JSON.stringify(start, (_key, value) => (typeof value === "string" ? clip(value, chars) : value)) ?? "";
+  let text = JSON.stringify(start) ?? "";
+  for (const chars of [160, 100, 60, 40]) {
     if (text.length <= PREVIEW_CHARS) return text;
+    text = JSON.stringify(start, (_key, value) => (typeof value === "string" ? clip(value, chars) : value));
   }
   return detached(clip(text, PREVIEW_CHARS));
 }
