@@ -8,3 +8,10 @@ export function until<Value>(signal: AbortSignal | undefined, work: Promise<Valu
     work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
   });
 }
+
+/** Stops waiting for the work after `ms`, and then gives `undefined`. */
+export function within<Value>(ms: number, work: Promise<Value>, signal?: AbortSignal): Promise<Value | undefined> {
+  const late = Promise.withResolvers<undefined>();
+  const timer = setTimeout(late.resolve, Math.max(0, ms));
+  return until(signal, Promise.race([work, late.promise])).finally(() => clearTimeout(timer));
+}

@@ -1,8 +1,9 @@
 // The tools as one script sees them: the catalog it began with, and the namespaces that were connecting then.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import type { PendingNamespace, ToolSpec } from "../api/tool.ts";
 import { type Limits, theLimit } from "../base/limits.ts";
 import { messageOf, spelling } from "../base/text.ts";
+import { within } from "../base/until.ts";
 import { Catalog } from "./catalog.ts";
 import type { ToolGroup } from "./groups.ts";
 import { localName, namespaceSpellings } from "./names.ts";
@@ -155,8 +156,6 @@ export class ScriptTools {
   async #wait(connections: Connection[], mostMs: number, signal: AbortSignal): Promise<void> {
     const pending = connections.filter(({ state }) => state === "pending");
     if (pending.length === 0 || mostMs === 0) return;
-    const finished = new AbortController();
-    const timer = sleep(mostMs, undefined, { signal: AbortSignal.any([signal, finished.signal]) });
-    await Promise.race([Promise.all(pending.map(({ ready }) => ready)), timer]).finally(() => finished.abort());
+    await within(mostMs, Promise.all(pending.map(({ ready }) => ready)), signal);
   }
 }

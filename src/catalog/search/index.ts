@@ -1,7 +1,7 @@
 // Ranks tools for a query. Each of its words scores by the best of the terms that it may stand for.
 
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ToolSpec } from "../../api/tool.ts";
+import { inSlices } from "../../base/slices.ts";
 import { spelling } from "../../base/text.ts";
 import { localName } from "../names.ts";
 import { addPostings, type Posting } from "./postings.ts";
@@ -12,8 +12,6 @@ import { Vocabulary } from "./vocabulary.ts";
 const BOOST = { name: 0.8, query: 0.5 };
 /** A tool gains this share of the best score in its namespace, as a query often says which server better than which tool. */
 const NAMESPACE_SHARE = 0.2;
-/** How long building may hold the host's thread at a time. */
-const SLICE_MS = 10;
 
 export interface Hit {
   /** The tool's place in the list that was indexed. */
@@ -48,14 +46,7 @@ export class SearchIndex {
 
   /** Builds it in slices. Without this, the first search builds it in one step, which suits only a few tools. */
   ready(): Promise<this> {
-    this.#ready ??= (async () => {
-      for (let since = performance.now(); !this.#building.next().done; ) {
-        if (performance.now() - since < SLICE_MS) continue;
-        await nextTurn();
-        since = performance.now();
-      }
-      return this;
-    })();
+    this.#ready ??= inSlices(this.#building).then(() => this);
     return this.#ready;
   }
 

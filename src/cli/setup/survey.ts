@@ -1,7 +1,7 @@
 // Decides which of a client's servers move: those that work behind the gateway, and lose no restriction there.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { within } from "../../base/until.ts";
 import { GATEWAY } from "../../core/config/clients/client.ts";
 import { type ConfigDocument, readDocument, stringsAt } from "../../core/config/document.ts";
 import { rulesAround, turnsOff } from "../../core/config/rules.ts";
@@ -76,7 +76,7 @@ function withoutSecrets(problem: string, config: ServerConfig, entry: unknown): 
 /** Starts the servers. That also keeps their tools, so the gateway can name them at its first start. */
 export async function check(candidates: Candidate[]): Promise<void> {
   const servers = new McpServers(candidates.flatMap(({ config }) => config ?? []));
-  await Promise.race([servers.check(), sleep(START_WAIT_SECONDS * 1000, undefined, { ref: false })]);
+  await within(START_WAIT_SECONDS * 1000, servers.check());
   for (const candidate of candidates) {
     const server = servers.all.find(({ config }) => config === candidate.config);
     if (!server) continue;

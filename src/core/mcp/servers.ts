@@ -1,8 +1,9 @@
 // The configured servers. They outlive sessions: many hosts can share them.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../base/json.ts";
 import { shellWord } from "../../base/terminal.ts";
+import { within } from "../../base/until.ts";
 import type { Prompt } from "./listing.ts";
 import { safeName } from "./names.ts";
 import { type Asker, relayTo } from "./questions.ts";
@@ -48,10 +49,7 @@ export class McpServers {
 
   /** Resolves when each server's tools are known or its first attempt has failed, or after `mostMs`. */
   async started(mostMs?: number): Promise<void> {
-    await Promise.race([
-      this.#started,
-      ...(mostMs === undefined ? [] : [sleep(Math.max(0, mostMs), undefined, { ref: false })]),
-    ]);
+    await (mostMs === undefined ? this.#started : within(mostMs, this.#started));
   }
 
   /** Starts every server that is not running. Each one's `state` and `problem` then say whether it works. */

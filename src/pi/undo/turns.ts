@@ -1,6 +1,5 @@
 // Calls on one file run one at a time and in order, so that what is on disk after each is that call's own work.
-import { once } from "node:events";
-import { setTimeout as delay } from "node:timers/promises";
+import { until, within } from "../../base/until.ts";
 
 /** How long a cancelled call is given to settle, so that a tool that ignores its signal jams nothing. */
 const GRACE_MS = 1000;
@@ -10,12 +9,7 @@ interface Turn {
   signal: AbortSignal;
 }
 
-async function endOf({ done, signal }: Turn): Promise<void> {
-  const waiting = new AbortController();
-  const cancelled = signal.aborted ? Promise.resolve() : once(AbortSignal.any([signal]), "abort", waiting);
-  await Promise.race([done, cancelled.then(() => delay(GRACE_MS, undefined, waiting))]);
-  waiting.abort();
-}
+const endOf = ({ done, signal }: Turn): Promise<unknown> => until(signal, done).catch(() => within(GRACE_MS, done));
 
 export class Turns {
   readonly #last = new Map<string, Turn>();

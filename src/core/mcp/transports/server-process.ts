@@ -1,8 +1,8 @@
 // A stdio server's process, in a group of its own so that its children end with it. The SDK's transport leaves them.
 import { type ChildProcessWithoutNullStreams, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
+import { within } from "../../../base/until.ts";
 import type { StdioConfig } from "../server-config.ts";
 
 const STDERR_CHARS = 16_384;
@@ -79,12 +79,11 @@ export class ServerProcess {
 
   /** Closes its input, as the protocol asks, and then insists. */
   async stop(): Promise<void> {
-    const endsWithin = (ms: number) => Promise.race([this.ended, sleep(ms, undefined, { ref: false })]);
     this.#child.stdin.end();
     this.#child.stdout.resume();
-    if (await endsWithin(EXIT_GRACE_MS.afterEof)) return;
+    if (await within(EXIT_GRACE_MS.afterEof, this.ended)) return;
     this.#signal("SIGTERM");
-    if (!(await endsWithin(EXIT_GRACE_MS.afterTerm))) this.#signal("SIGKILL");
+    if (!(await within(EXIT_GRACE_MS.afterTerm, this.ended))) this.#signal("SIGKILL");
     await this.ended;
   }
 

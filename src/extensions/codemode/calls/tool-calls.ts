@@ -1,11 +1,12 @@
 // One script's calls to tools. Each flows in a line: name, arguments, a record to reuse or the host, outcome.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import pLimit, { type LimitFunction } from "p-limit";
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
 import { type McpResult, textOf } from "../../../base/content.ts";
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import type { Settings } from "../../../base/settings.ts";
 import { clipMiddle, messageOf } from "../../../base/text.ts";
+import { within } from "../../../base/until.ts";
 import { fitArguments } from "../../../catalog/arguments.ts";
 import { signatureOf } from "../../../catalog/declarations.ts";
 import type { ScriptTools } from "../../../catalog/script-tools.ts";
@@ -92,8 +93,7 @@ export class ToolCalls {
 
   /** Gives an outcome to each call that the script's end cut off. */
   async close(): Promise<void> {
-    if (this.#runningEffects.size > 0)
-      await Promise.race([Promise.allSettled(this.#runningEffects), sleep(CANCEL_GRACE_MS)]);
+    if (this.#runningEffects.size > 0) await within(CANCEL_GRACE_MS, Promise.allSettled(this.#runningEffects));
     for (const [call, ending] of this.#options.log.cutOff()) this.#end(call, ending);
   }
 

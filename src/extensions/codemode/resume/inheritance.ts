@@ -1,7 +1,7 @@
 // The entries of a branch's failed scripts, as one script that resumes finds them.
 import { setTimeout as sleep } from "node:timers/promises";
+import { inSlices } from "../../../base/slices.ts";
 import { type Entry, isStale, mayHaveActed, type Script } from "./entry.ts";
-import { inSlices } from "./slices.ts";
 
 /** A script that has reached no record for this long is taken to wait for something else. */
 const QUIET_MS = 30;

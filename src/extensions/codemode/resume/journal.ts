@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject } from "../../../base/json.ts";
 import { type Limits, theLimit } from "../../../base/limits.ts";
+import { inSlices } from "../../../base/slices.ts";
 import { listSome } from "../../../base/text.ts";
 import { FatalCallError } from "../../../sandbox/run.ts";
 import type { ScriptSource } from "../../../script/source.ts";
@@ -10,7 +11,6 @@ import type { CallRecord, Ending } from "../calls/record.ts";
 import { type Entry, type Script, sizeOf } from "./entry.ts";
 import { Inheritance } from "./inheritance.ts";
 import { isWorthResuming, type Records } from "./records.ts";
-import { inSlices } from "./slices.ts";
 import { FILE_CLOCK_MS } from "./stale-files.ts";
 import { GO_ON_ADVICE } from "./texts.ts";
 import { readsClockOrChance } from "./volatility.ts";

@@ -3,10 +3,10 @@ import { closeSync, constants, ftruncateSync, openSync, renameSync, statSync, wr
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
+import { inSlices } from "../../../base/slices.ts";
 import { messageOf } from "../../../base/text.ts";
 import { type Entry, isEmpty, type Script } from "./entry.ts";
 import { decode, encode, headerFor, VERSION } from "./record-format.ts";
-import { inSlices } from "./slices.ts";
 
 const KIND = { name: "records", version: VERSION, bounds: { bytes: 512 * 2 ** 20, ageMs: 30 * DAY_MS } };
 const EXTENSION = ".log";

@@ -1,10 +1,10 @@
 // One script's records as bytes. The first line states the format. Each other is the JSON of the script's state or of an
 // entry, which replaces any before it of that id. The bytes of an entry's reply follow its line.
 import { isObject, tryParseJson } from "../../../base/json.ts";
+import { inSlices } from "../../../base/slices.ts";
 import { FORMAT_VERSION } from "../../../vm/binary/format.ts";
 import { copyPacked, type Part, wrapBytes } from "../../../vm/binary/packed.ts";
 import { type Entry, newScript, type Script, sizeOf } from "./entry.ts";
-import { inSlices } from "./slices.ts";
 
 export const VERSION = 1;
 const LENGTH_DIGITS = 12;
@@ -21,8 +21,8 @@ function lineOf(item: Entry | Script): string {
     const { turn, begunAt, folder, isComplete, staleUpTo, staleReadsUpTo } = item;
     return `${JSON.stringify({ state: { turn, begunAt, folder, isComplete, staleUpTo, staleReadsUpTo } })}\n`;
   }
-  const { reply } = item;
-  return `${JSON.stringify(reply ? { ...item, reply: { ...reply, value: reply.value.size } } : item)}\n`;
+  const reply = item.reply && { kind: item.reply.kind, failure: item.reply.failure, value: item.reply.value.size };
+  return `${JSON.stringify(reply ? { ...item, reply } : item)}\n`;
 }
 
 /** Each piece must be written before the next is taken, as they share one buffer. */

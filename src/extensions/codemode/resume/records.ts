@@ -1,6 +1,7 @@
 // A session's records: of the scripts that are running, and of those that failed and were not resumed to their end.
 import { randomUUID } from "node:crypto";
 import { type SessionView, turnOf, turnsOf } from "../../../api/extension.ts";
+import { inSlices } from "../../../base/slices.ts";
 import {
   type Entry,
   isEmpty,
@@ -12,7 +13,6 @@ import {
   sizeOf,
 } from "./entry.ts";
 import { RecordFiles } from "./record-files.ts";
-import { inSlices } from "./slices.ts";
 
 const ALL = Number.MAX_SAFE_INTEGER;
 /** Earlier failures are kept up to this, however low the limit on one script is. Their keys stop a repeat. */
