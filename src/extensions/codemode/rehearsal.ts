@@ -20,7 +20,7 @@ const api: ExtensionApi = {
 };
 const withTools: ToolContext = {
   cwd: "",
-  tools: Array.from({ length: 50 }, (_, index) => ({ name: `list_${index}`, description: "Lists rows." })),
+  tools: Array.from({ length: 200 }, (_, index) => ({ name: `list_${index}`, description: "Lists rows." })),
   executeTool: async () => ({
     toolCall: { id: "" },
     result: { content: [textBlock("a row\nof text")] },

@@ -1,6 +1,6 @@
 // What undo keeps on disk: copies named by their hash, and for each script a log with a line for each step.
 // The session holds only a log's name, so no copy travels with it.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isObject, tryParseJson } from "../../base/json.ts";
@@ -35,9 +35,13 @@ export class Archive {
     this.#files = new OwnFiles({ name: "undo", version: VERSION, bounds });
   }
 
+  /** A copy that was cut short does not match its name, so it needs no atomic write. One that is there only gets younger. */
   async saveCopy(version: string, bytes: Buffer): Promise<void> {
-    if (bytes.length <= SMALL_BYTES) this.#files.writeBytes(version, bytes);
-    else await writeFile(this.#files.place(version, bytes.length), bytes, { mode: 0o600 });
+    const path = this.#files.place(version, bytes.length);
+    const isSmall = bytes.length <= SMALL_BYTES;
+    const there = existsSync(path) && (isSmall ? readFileSync(path) : await readFile(path));
+    if (there && bytes.equals(there)) utimesSync(path, new Date(), new Date());
+    else await (isSmall ? writeFileSync : writeFile)(path, bytes, { mode: 0o600 });
   }
 
   /** `undefined` for a copy that is gone or damaged. */
