@@ -113,6 +113,7 @@ export class Link {
         this.#unfinished = message.reader.readSome(members) ? undefined : message;
         if (this.#unfinished) break;
         this.#heardAt = performance.now();
+        this.#patience.heard();
         if (message.id === EDGE_ID) this.#close(message.reader.value as Done);
         else this.#listener.onMessage(message.reader.value as GuestMessage);
       }

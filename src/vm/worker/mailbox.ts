@@ -27,6 +27,7 @@ function receive(waitMs: number): Frame | undefined {
   if (frame || waitMs === 0 || isStopRequested()) return frame;
   patience.stayAwake(incoming, outgoing, news);
   if (incoming.news === news) incoming.sleep(news, waitMs);
+  patience.heard();
   return incoming.take();
 }
 
