@@ -9,7 +9,8 @@ import type { ToolGroup } from "./groups.ts";
 import { localName, namespaceSpellings } from "./names.ts";
 
 export interface ScriptToolsSource {
-  catalog: Catalog;
+  /** Asked once, at first need. */
+  catalog(): Catalog;
   pending?: readonly PendingNamespace[];
   /** The tools as they are now. Asked only when a pending namespace has connected. */
   latest?(): readonly ToolSpec[];
@@ -25,8 +26,9 @@ interface Connection extends PendingNamespace {
 }
 
 export class ScriptTools {
-  catalog: Catalog;
   readonly refusalOf: ScriptToolsSource["refusalOf"];
+  readonly #first: ScriptToolsSource["catalog"];
+  #catalog: Catalog | undefined;
   readonly #connections: Connection[];
   readonly #latest: ScriptToolsSource["latest"];
   readonly #explainAbsent: ScriptToolsSource["explainAbsent"];
@@ -35,7 +37,7 @@ export class ScriptTools {
   constructor(source: ScriptToolsSource, limits: Pick<Limits, "pendingWaitMs">) {
     const { catalog, pending = [], latest, refusalOf, explainAbsent } = source;
     this.#explainAbsent = explainAbsent;
-    this.catalog = catalog;
+    this.#first = catalog;
     this.refusalOf = refusalOf;
     this.#latest = latest;
     this.#limits = limits;
@@ -45,6 +47,11 @@ export class ScriptTools {
       state: "pending",
     }));
     for (const connection of this.#connections) this.#follow(connection, connection.ready);
+  }
+
+  get catalog(): Catalog {
+    this.#catalog ??= this.#first();
+    return this.#catalog;
   }
 
   /** The namespaces that cannot be searched, each with the reason. */
@@ -128,7 +135,7 @@ export class ScriptTools {
     connection.ready = ready
       .then(() => {
         const others = this.catalog.tools.filter((tool) => !isMember(tool));
-        this.catalog = Catalog.of([...others, ...(this.#latest?.().filter(isMember) ?? [])]);
+        this.#catalog = Catalog.of([...others, ...(this.#latest?.().filter(isMember) ?? [])]);
         connection.state = "ready";
       })
       .catch((error) => {

@@ -46,7 +46,7 @@ export default function tools(invocation: Invocation): Promise<number> {
     if (signal.aborted) return 1;
     const { limits } = readSettings(config.codemode).settings;
     const catalog = new Catalog(createHost({ ...hostOptions, hasWorkspaceTools: true }).registry.snapshot.callable);
-    const lookups = new Lookups(new ScriptTools({ catalog }, limits), { limits });
+    const lookups = new Lookups(new ScriptTools({ catalog: () => catalog }, limits), { limits });
     console.log(inert(query ? await lookups.api([query], signal) : overview(context, catalog)));
     return 0;
   });

@@ -84,7 +84,7 @@ export class CodemodeSandbox {
   async execute(code: string, { signal, store = {}, input, onOutput }: ExecuteOptions = {}): Promise<SandboxResult> {
     if (this.#closing.signal.aborted) throw new Error("The sandbox is closed");
     const limits = this.#limits;
-    const scriptTools = new ScriptTools({ catalog: this.#catalog }, limits);
+    const scriptTools = new ScriptTools({ catalog: () => this.#catalog }, limits);
     const queue = pLimit(limits.concurrency);
     let draft: StoreDraft | undefined;
 

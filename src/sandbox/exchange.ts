@@ -1,8 +1,8 @@
 // One compiled script in a VM: serves what the guest asks for, and settles with a result however the script ends.
 import { messageOf } from "../base/text.ts";
 import type { Program } from "../script/program.ts";
-import { Link } from "../vm/link.ts";
-import { ANSWER_ID, type GuestMessage, type RunSettings } from "../vm/protocol.ts";
+import type { Link } from "../vm/link.ts";
+import { ANSWER_ID, type GuestMessage } from "../vm/protocol.ts";
 import type { Reply } from "../vm/reply.ts";
 import { type Environment, FatalCallError, type RunResult } from "./environment.ts";
 import { type FailureContext, failureOf, notesOf, type ScriptFailure, sandboxFailure } from "./failure.ts";
@@ -11,18 +11,10 @@ import { print, printLine } from "./print.ts";
 import { errorReply } from "./replies.ts";
 import { Services } from "./services.ts";
 
-/** Calls that the guest may have out beyond those that run, so that the host never waits for the next. */
-const PREFETCHED_CALLS = 64;
 /** Results are kept for the advice in an error, from this many of the places that call tools. */
 const KEPT_RESULTS = 32;
 
 type Message<Type> = GuestMessage & { type: Type };
-
-function settingsOf(program: Program, { limits, models, kept, input }: Environment): RunSettings {
-  const { calls, nesting, concurrency, storeValueChars, storeTotalChars } = limits;
-  const has = { store: program.mayStore, keep: !!kept, models: !!models, input: !!input, timers: program.usesTimers };
-  return { calls, nesting, storeValueChars, storeTotalChars, window: concurrency + PREFETCHED_CALLS, has };
-}
 
 export class Exchange {
   readonly finished = Promise.withResolvers<RunResult>();
@@ -37,18 +29,17 @@ export class Exchange {
   #stopped: ScriptFailure | undefined;
   #end: Message<"end"> | undefined;
 
-  constructor(program: Program, text: string, environment: Environment) {
+  constructor(link: Link, program: Program, text: string, environment: Environment) {
     const { limits, scriptTools } = environment;
-    const settings = settingsOf(program, environment);
     this.#environment = environment;
     this.#context = { text, program, limits, catalog: scriptTools.catalog, results: new Map() };
     this.#output = new Output(limits);
-    this.#services = new Services(environment, settings.has.store, this.#emit);
-    this.#link = new Link({
+    this.#services = new Services(environment, program.mayStore, this.#emit);
+    this.#link = link;
+    link.listen({
       onMessage: (message) => this.#receive(message),
       onClose: (heapWasFull, error) => this.#close(heapWasFull, error),
     });
-    this.#link.start({ code: program.code, settings: JSON.stringify(settings) }, limits.heapBytes);
   }
 
   stop(failure: ScriptFailure): void {

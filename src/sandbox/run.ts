@@ -5,12 +5,16 @@ import { Mistake } from "../script/mistake.ts";
 import { CodemodeSourceError } from "../script/options.ts";
 import { compile } from "../script/program.ts";
 import type { ScriptSource } from "../script/source.ts";
+import { Link } from "../vm/link.ts";
+import type { RunSettings } from "../vm/protocol.ts";
 import type { Environment, RunResult } from "./environment.ts";
 import { Exchange } from "./exchange.ts";
 import { mistakeFailure, type ScriptFailure, sandboxFailure } from "./failure.ts";
 
 export { type Environment, FatalCallError, type ModelServices, type RunResult } from "./environment.ts";
 
+/** Calls that the guest may have out beyond those that run, so that the host never waits for the next. */
+const PREFETCHED_CALLS = 64;
 const ABORTED: ScriptFailure = { kind: "aborted", message: "The script was aborted." };
 
 export const failedRun = (failure: ScriptFailure): RunResult => ({
@@ -36,11 +40,18 @@ function deadlineOf({ options }: ScriptSource, limits: Limits): { ms: number; fa
   };
 }
 
+function settingsOf({ limits, models, kept, input }: Environment): RunSettings {
+  const { calls, nesting, concurrency, storeValueChars, storeTotalChars } = limits;
+  const has = { keep: !!kept, models: !!models, input: !!input };
+  return { calls, nesting, storeValueChars, storeTotalChars, window: concurrency + PREFETCHED_CALLS, has };
+}
+
 /** A script's failure is a value. Only source that cannot be used at all throws, as a `CodemodeSourceError`. */
 export async function runScript(source: ScriptSource, environment: Environment): Promise<RunResult> {
   const { signal, limits, scriptTools } = environment;
   const deadline = deadlineOf(source, limits);
   if (signal?.aborted) return failedRun(ABORTED);
+  const link = new Link(settingsOf(environment), limits.heapBytes);
   let exchange: Exchange | undefined;
   /** Ends what is waited for before the script starts. Its reason is the failure. */
   const preparing = new AbortController();
@@ -50,12 +61,13 @@ export async function runScript(source: ScriptSource, environment: Environment):
   signal?.addEventListener("abort", abort);
   try {
     const program = await compile(source, preparing.signal);
+    link.start(program);
     // Whether a tool may be called is known only once its server has connected.
     if (scriptTools.refusalOf && scriptTools.unavailable.length > 0)
       await Promise.all(program.arriving(scriptTools).map((name) => scriptTools.waitFor(name, preparing.signal)));
     program.check(scriptTools);
     preparing.signal.throwIfAborted();
-    exchange = new Exchange(program, source.text, environment);
+    exchange = new Exchange(link, program, source.text, environment);
     return await exchange.finished.promise;
   } catch (error) {
     if (preparing.signal.aborted) return failedRun(preparing.signal.reason);
@@ -65,5 +77,6 @@ export async function runScript(source: ScriptSource, environment: Environment):
   } finally {
     signal?.removeEventListener("abort", abort);
     clearTimeout(timer);
+    if (!exchange) await link.discard();
   }
 }

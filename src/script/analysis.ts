@@ -1,6 +1,7 @@
 // All that is done with a script's tree: parse, apply the input forms, add the hooks, look for mistakes.
 // Questions and answers are plain data, so that another thread can do the work.
 import { HOOKS } from "../vm/hooks.ts";
+import type { Runnable } from "../vm/protocol.ts";
 import { Editor } from "./editor.ts";
 import { allFindings, certainFindings, type Finding } from "./findings.ts";
 import { applyForms } from "./forms.ts";
@@ -13,11 +14,7 @@ export const PROLOGUE = `(async function (${HOOKS}) {`;
 /** The names through which a script can reach `store`. One that has none of them is not given that global. */
 const MAY_STORE = /\b(store|globalThis|eval|Function)\b/;
 
-export interface Compiled {
-  /** An expression whose value is the script as a function. It has the script's line numbers. */
-  code: string;
-  usesTimers: boolean;
-  mayStore: boolean;
+export interface Compiled extends Runnable {
   /** The editor's, for finding a place of `code` in the script. */
   additions: number[];
 }

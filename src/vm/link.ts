@@ -1,10 +1,20 @@
 // The host's end of one run: gets a worker, carries messages both ways, and takes the worker back however the run ends.
+// A run begins in three steps, so that the VM and the host each work while the other does: settings, script, listener.
 import { pack } from "./binary/pack.ts";
+import type { Packed } from "./binary/packed.ts";
 import { Reader } from "./binary/unpack.ts";
 import { Order } from "./channel.ts";
 import { Patience } from "./patience.ts";
 import { pool } from "./pool.ts";
-import { type Done, EDGE_ID, type GuestMessage, ReplyKind, type RunRequest } from "./protocol.ts";
+import {
+  type Done,
+  EDGE_ID,
+  type GuestMessage,
+  ReplyKind,
+  type Runnable,
+  type RunSettings,
+  SCRIPT_ID,
+} from "./protocol.ts";
 import type { Reply } from "./reply.ts";
 import type { SandboxWorker } from "./thread.ts";
 
@@ -22,7 +32,9 @@ export interface LinkListener {
 }
 
 export class Link {
-  readonly #listener: LinkListener;
+  #listener: LinkListener | undefined;
+  /** The frames that begin the run, until there is a worker for them. */
+  readonly #opening: [id: number, value: Packed][] = [];
   readonly #patience = new Patience();
   #worker: SandboxWorker | undefined;
   /** A message that is read over several turns. */
@@ -32,22 +44,34 @@ export class Link {
   #heldSince: number | undefined;
   #heardAt = 0;
   #isAsleep = false;
-  #stopWaiting: (() => void) | undefined;
+  readonly #stopWaiting: () => void;
   #grace: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(listener: LinkListener) {
-    this.#listener = listener;
-  }
-
-  start(request: RunRequest, heapBytes: number): void {
+  constructor(settings: RunSettings, heapBytes: number) {
+    this.#opening.push([EDGE_ID, pack(JSON.stringify(settings))]);
     this.#stopWaiting = pool.acquire(heapBytes, (worker) => {
       this.#worker = worker;
-      worker.attach((error) => this.#giveUp(error));
-      worker.outgoing.send(EDGE_ID, 0, pack(request));
-      worker.outgoing.wake();
-      queueMicrotask(() => this.#awaitNext(worker));
+      worker.outgoing.order = Order.run;
+      this.#begin();
     });
+  }
+
+  /** Until there is a listener, nothing that the script does gets out of the VM. */
+  start({ code, mayStore, usesTimers }: Runnable): void {
+    this.#opening.push([SCRIPT_ID, pack({ code, mayStore, usesTimers })]);
+    this.#begin();
+  }
+
+  listen(listener: LinkListener): void {
+    this.#listener = listener;
+    this.#begin();
+  }
+
+  /** In place of `listen`, for a script that is not to run after all. Settles when the worker is free. */
+  discard(): Promise<unknown> {
+    this.stop();
+    return new Promise((onClose) => this.listen({ onMessage() {}, onClose }));
   }
 
   /** The worker is woken once for all the replies of this turn, or at once if it is waiting for no other. */
@@ -64,9 +88,19 @@ export class Link {
   /** Interrupts the VM. What it had already sent still arrives. */
   stop(): void {
     if (this.#isClosed) return;
-    this.#stopWaiting?.();
+    this.#stopWaiting();
     this.#worker?.tell(Order.stop);
     this.#grace ??= setTimeout(() => this.#giveUp(), this.#worker ? STOP_GRACE_MS : 0);
+  }
+
+  #begin(): void {
+    const worker = this.#worker;
+    if (!worker) return;
+    for (const [id, value] of this.#opening.splice(0)) worker.outgoing.send(id, 0, value);
+    worker.outgoing.wake();
+    if (!this.#listener) return;
+    worker.attach((error) => this.#giveUp(error));
+    queueMicrotask(() => this.#awaitNext(worker));
   }
 
   /** For when the VM is all there is to wait for, and its next message is mostly a moment away. */
@@ -116,7 +150,7 @@ export class Link {
         this.#heardAt = performance.now();
         this.#patience.heard();
         if (message.id === EDGE_ID) this.#close(message.reader.value as Done);
-        else this.#listener.onMessage(message.reader.value as GuestMessage);
+        else this.#listener?.onMessage(message.reader.value as GuestMessage);
       }
     } catch (error) {
       this.#close(undefined, error);
@@ -136,6 +170,6 @@ export class Link {
     clearTimeout(this.#grace);
     if (this.#isAsleep) this.#worker?.incoming.wake();
     if (this.#worker) pool.release(this.#worker, done);
-    this.#listener.onClose(!!done?.heapWasFull, error);
+    this.#listener?.onClose(!!done?.heapWasFull, error);
   }
 }

@@ -95,7 +95,7 @@ export interface RunSettings extends Pick<Limits, "calls" | "nesting" | "storeVa
   /** How many calls may be with the host at once. The rest wait in the guest, where the heap limit bounds them. */
   window: number;
   /** The globals that not every script gets. */
-  has: Record<"store" | "keep" | "models" | "input" | "timers", boolean>;
+  has: Record<"keep" | "models" | "input", boolean>;
 }
 
 /** The global functions that the host serves. */
@@ -129,13 +129,17 @@ export type Answer = { value: unknown } | { error: ErrorInfo };
 
 // Host and worker.
 
-/** The id of a run's first frame, the host's `RunRequest`, and of its last, the worker's `Done`. */
+/** The id of a run's first frame, the JSON of the host's `RunSettings`, and of its last, the worker's `Done`. */
 export const EDGE_ID = -1;
+/** The id of the host's second frame. The VM is set up while the host compiles this. */
+export const SCRIPT_ID = -2;
 
-export interface RunRequest {
+export interface Runnable {
+  /** An expression whose value is the script as a function. It has the script's line numbers. */
   code: string;
-  /** `RunSettings` as JSON. */
-  settings: string;
+  /** A script gets `store` and the timers only if it can reach them. */
+  mayStore: boolean;
+  usesTimers: boolean;
 }
 
 export interface Done {
@@ -152,8 +156,9 @@ export const AGAIN = -1;
 export const PromiseState = { pending: 0, fulfilled: 1, rejected: 2 } as const;
 
 export interface GuestExports {
+  configure(settings: RunSettings): void;
   /** `script` is the compiled function, or the error that compiling it gave. */
-  start(script: unknown, settings: RunSettings): void;
+  start(script: unknown, mayStore: number, usesTimers: number): void;
   settle(id: number, kind: ReplyKind, value: unknown): void;
   /** Returns how many milliseconds the worker may wait for a reply, or `AGAIN`. */
   poll(jobsLeft: number): number;

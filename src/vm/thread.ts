@@ -11,6 +11,7 @@ export class SandboxWorker {
   readonly incoming: Channel;
   grownBytes = 0;
   isAlive = true;
+  #loss: Error | undefined;
   readonly #thread: Worker;
   #onDeath: ((error: Error) => void) | undefined;
 
@@ -19,6 +20,7 @@ export class SandboxWorker {
     const setup: WorkerSetup = { port, toWorker: channelMemory(), toHost: channelMemory(), heapBytes, engine };
     const die = (error: Error) => {
       this.isAlive = false;
+      this.#loss ??= error;
       this.#onDeath?.(error);
     };
     this.heapBytes = heapBytes;
@@ -42,8 +44,8 @@ export class SandboxWorker {
 
   attach(onDeath: (error: Error) => void): void {
     this.#onDeath = onDeath;
-    this.outgoing.order = Order.run;
     this.#thread.ref();
+    if (this.#loss) onDeath(this.#loss);
   }
 
   detach(): void {

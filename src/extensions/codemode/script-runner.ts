@@ -140,7 +140,7 @@ export class ScriptRunner {
     const current = () => this.#catalogs.of(context?.tools ?? []);
     const scriptTools = new ScriptTools(
       {
-        catalog: current(),
+        catalog: current,
         pending: context ? this.#api.getPendingNamespaces() : [],
         latest: () => current().tools,
         refusalOf: context?.refusalOf,

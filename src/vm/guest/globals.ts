@@ -53,11 +53,15 @@ function services(prefix: string, names: readonly ServiceName[]): object {
 install(globalThis, { ...services("", LOOKUPS), models: services("models.", MODEL_METHODS), store, keep });
 installLazily("input", () => ask({ about: "input" }));
 
-export function fitGlobals(has: RunSettings["has"]): void {
-  const globals = globalThis as Partial<typeof has>;
-  if (!has.store) delete globals.store;
-  if (!has.keep) delete globals.keep;
-  if (!has.models) delete globals.models;
-  if (!has.input) delete globals.input;
-  if (has.timers) install(globalThis, timerGlobals);
+const optional: { [name in keyof RunSettings["has"] | "store"]?: unknown } = globalThis as never;
+
+export function fitGlobalsToHost(has: RunSettings["has"]): void {
+  if (!has.keep) delete optional.keep;
+  if (!has.models) delete optional.models;
+  if (!has.input) delete optional.input;
+}
+
+export function fitGlobalsToScript(mayStore: number, usesTimers: number): void {
+  if (!mayStore) delete optional.store;
+  if (usesTimers) install(globalThis, timerGlobals);
 }

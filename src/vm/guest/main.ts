@@ -1,7 +1,7 @@
 // The guest's entry: starts the script, and decides when and how it has ended.
 import type { Hooks } from "../hooks.ts";
 import { AGAIN, type Ending, type GuestExports } from "../protocol.ts";
-import { fitGlobals } from "./globals.ts";
+import { fitGlobalsToHost, fitGlobalsToScript } from "./globals.ts";
 import { after } from "./intrinsics.ts";
 import { traced } from "./language.ts";
 import { loop } from "./loops.ts";
@@ -55,9 +55,13 @@ async function main(script: (hooks: Hooks) => Promise<unknown>): Promise<void> {
   else outcome = { how: "returned", value: value === undefined ? value : toPrintable(value) };
 }
 
-export const start: GuestExports["start"] = (script, settings) => {
+export const configure: GuestExports["configure"] = (settings) => {
   run.settings = settings;
-  fitGlobals(settings.has);
+  fitGlobalsToHost(settings.has);
+};
+
+export const start: GuestExports["start"] = (script, mayStore, usesTimers) => {
+  fitGlobalsToScript(mayStore, usesTimers);
   if (typeof script === "function") after(main(script as never), undefined, fail);
   else fail(script);
 };

@@ -5,7 +5,7 @@ import { wrapBytes } from "../binary/packed.ts";
 import { unpack } from "../binary/unpack.ts";
 import { Channel, type Frame, Order, type WorkerSetup } from "../channel.ts";
 import { Patience } from "../patience.ts";
-import { ANSWER_ID, type Done, EDGE_ID, type RunRequest } from "../protocol.ts";
+import { ANSWER_ID, type Done, EDGE_ID, type Runnable, SCRIPT_ID } from "../protocol.ts";
 
 const YIELD_MS = 1;
 const MAX_UNREAD_WEIGHT = 2 ** 20;
@@ -31,13 +31,13 @@ function receive(waitMs: number): Frame | undefined {
   return incoming.take();
 }
 
-/** Replies to a script that has ended may still come first. `undefined` means that the worker is to end. */
-export function nextScript(): RunRequest | undefined {
+/** The settings of the next run. Frames for the last one may still come first. `undefined` means that the worker is to end. */
+export function nextRun(): string | undefined {
   early.length = 0;
   patience = new Patience();
   for (let { news } = incoming; incoming.order !== Order.quit; news = incoming.news) {
     const frame = incoming.take();
-    if (frame?.id === EDGE_ID) return unpack(frame.bytes) as RunRequest;
+    if (frame?.id === EDGE_ID) return unpack(frame.bytes) as string;
     if (!frame) incoming.sleep(news, Infinity);
   }
   return undefined;
@@ -52,14 +52,24 @@ export function send(message: Uint8Array, isLast = false): void {
   if (!isLast) outgoing.wake();
 }
 
-export function ask(question: Uint8Array): Uint8Array | undefined {
-  send(question);
+/** `undefined` means that the run was stopped before the frame came. */
+function waitFor(id: number): Uint8Array | undefined {
   while (!isStopRequested()) {
     const frame = receive(Infinity);
-    if (frame?.id === ANSWER_ID) return frame.bytes;
+    if (frame?.id === id) return frame.bytes;
     if (frame) early.push({ ...frame, bytes: frame.bytes.slice() });
   }
   return undefined;
+}
+
+export function script(): Runnable | undefined {
+  const bytes = waitFor(SCRIPT_ID);
+  return bytes && (unpack(bytes) as Runnable);
+}
+
+export function ask(question: Uint8Array): Uint8Array | undefined {
+  send(question);
+  return waitFor(ANSWER_ID);
 }
 
 /** Then lets the host go first, in case both threads are on one core. */

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import { unpack } from "../binary/unpack.ts";
 import type { WorkerSetup } from "../channel.ts";
-import type { ReplyKind, RunRequest } from "../protocol.ts";
+import type { ReplyKind } from "../protocol.ts";
 import type { Image } from "./image.ts";
 import { forgetScript } from "./lent.ts";
 import * as mailbox from "./mailbox.ts";
@@ -35,10 +35,12 @@ const vm = new Vm(await instantiate(engine, memory), memory, image, {
   shouldStop: () => isInterruptible && isOver(),
 });
 
-function run({ code, settings }: RunRequest): void {
+function run(settings: string): void {
   hasEnded = false;
   isInterruptible = true;
-  vm.start(code, settings);
+  vm.configure(settings);
+  const script = mailbox.script();
+  if (script) vm.start(script);
   while (!isOver()) {
     const waitMs = vm.poll();
     if (isOver() || Number.isNaN(waitMs)) break;
@@ -49,10 +51,10 @@ function run({ code, settings }: RunRequest): void {
   if (!hasEnded) vm.stop();
 }
 
-for (let request = mailbox.nextScript(); request; request = mailbox.nextScript()) {
+for (let settings = mailbox.nextRun(); settings; settings = mailbox.nextRun()) {
   let isBroken = false;
   try {
-    run(request);
+    run(settings);
   } catch (error) {
     // The engine can trap when it has no memory left. The host reports that as what it is.
     if (memory.failures === 0) throw error;

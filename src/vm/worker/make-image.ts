@@ -42,6 +42,7 @@ const guest = js.apply(js.evaluate(readFileSync(0, "utf8"), "guest"), [imports])
 const exception = js.exceptionOf(guest);
 if (exception) throw new Error(`The guest did not load: ${module.UTF8ToString(ffi.QTS_Dump(context, exception))}`);
 const exports = {
+  configure: get(guest, "configure"),
   start: get(guest, "start"),
   settle: get(guest, "settle"),
   poll: get(guest, "poll"),

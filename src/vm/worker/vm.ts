@@ -1,6 +1,6 @@
 // One VM with the guest in it, driven by packed messages.
 import type { JSContextPointerPointer, QuickJSEmscriptenModule } from "@jitl/quickjs-ffi-types";
-import { type GuestExports, ReplyKind, SCRIPT_FILE } from "../protocol.ts";
+import { type GuestExports, ReplyKind, type Runnable, SCRIPT_FILE } from "../protocol.ts";
 import { Collector } from "./collector.ts";
 import { Heap } from "./heap.ts";
 import type { Image } from "./image.ts";
@@ -47,10 +47,14 @@ export class Vm {
     this.#collector.reset();
   }
 
-  start(code: string, settings: string): void {
+  configure(settings: string): void {
+    this.#call("configure", [this.#js.evaluate(`(${settings})`, "")]);
+  }
+
+  start({ code, mayStore, usesTimers }: Runnable): void {
     const js = this.#js;
     const script = js.evaluate(code, SCRIPT_FILE);
-    this.#call("start", [js.exceptionOf(script) || script, js.evaluate(`(${settings})`, "")]);
+    this.#call("start", [js.exceptionOf(script) || script, js.number(+mayStore), js.number(+usesTimers)]);
   }
 
   settle(id: number, kind: ReplyKind, bytes: Uint8Array): void {
