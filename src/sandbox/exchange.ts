@@ -2,7 +2,7 @@
 import { messageOf } from "../base/text.ts";
 import type { Program } from "../script/program.ts";
 import type { Link } from "../vm/link.ts";
-import { ANSWER_ID, type GuestMessage } from "../vm/protocol.ts";
+import { ANSWER_ID, type CallRequest, type GuestMessage, type ToolRequest } from "../vm/protocol.ts";
 import type { Reply } from "../vm/reply.ts";
 import { type Environment, FatalCallError, type RunResult } from "./environment.ts";
 import { type FailureContext, failureOf, notesOf, type ScriptFailure, sandboxFailure } from "./failure.ts";
@@ -14,7 +14,7 @@ import { Services } from "./services.ts";
 /** Results are kept for the advice in an error, from this many of the places that call tools. */
 const KEPT_RESULTS = 32;
 
-type Message<Type> = GuestMessage & { type: Type };
+type Message<Type> = Extract<GuestMessage, { type: Type }>;
 
 export class Exchange {
   readonly finished = Promise.withResolvers<RunResult>();
@@ -49,15 +49,17 @@ export class Exchange {
   }
 
   #receive(message: GuestMessage): void {
-    const services = this.#services;
-    if (message.type === "text" || message.type === "console") this.#print(message);
+    if (Array.isArray(message)) this.#call(message);
     else if (message.type === "end") this.#end = message;
-    else if (this.#stopped) {
-      if (message.type === "tool") this.#countUnsent(message.name, 1);
-    } else if (message.type === "ask") this.#serve(ANSWER_ID, (signal) => services.answer(message.question, signal));
-    else if (message.type === "service")
-      this.#serve(message.id, (signal) => services.call(message.name, message.args, signal));
-    else this.#serve(message.id, (signal) => this.#callTool(message, signal));
+    else if (message.type !== "ask") this.#print(message);
+    else if (!this.#stopped) this.#serve(ANSWER_ID, (signal) => this.#services.answer(message.question, signal));
+  }
+
+  #call(request: CallRequest): void {
+    if (this.#stopped) {
+      if (request.length === 4) this.#countUnsent(request[1], 1);
+    } else if (request.length === 4) this.#serve(request[0], (signal) => this.#callTool(request, signal));
+    else this.#serve(request[0], (signal) => this.#services.call(request[1], request[2], signal));
   }
 
   #serve(id: number, work: (signal: AbortSignal) => Promise<Reply>): void {
@@ -72,7 +74,7 @@ export class Exchange {
     });
   }
 
-  async #callTool({ name, args, stack }: Message<"tool">, signal: AbortSignal): Promise<Reply> {
+  async #callTool([, name, args, stack]: ToolRequest, signal: AbortSignal): Promise<Reply> {
     if (this.#services.isSearchAlias(name))
       return this.#services.call("searchTools", Array.isArray(args) ? args : [args], signal);
     const reply = await this.#environment.callTool(name, args, signal);

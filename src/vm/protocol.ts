@@ -28,9 +28,12 @@ export type Tagged =
 export const SEAL = "\0seal";
 export const isTagged = (tree: unknown): tree is Tagged => isObject(tree) && SEAL in tree && tree[SEAL] === undefined;
 
+/** Calls are lists, which cross faster than objects. Their length tells them apart. */
+export type ToolRequest = [id: number, name: string, args: unknown, stack: string];
+export type CallRequest = ToolRequest | [id: number, name: ServiceName, args: unknown[]];
+
 export type GuestMessage =
-  | { type: "tool"; id: number; name: string; args: unknown; stack: string }
-  | { type: "service"; id: number; name: ServiceName; args: unknown[] }
+  | CallRequest
   | { type: "ask"; question: Question }
   | { type: "text"; value: Printable }
   | { type: "console"; values: Printable; stderr?: true }

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test, vi } from "vitest";
@@ -84,11 +85,11 @@ test("a bad setting is reported by name, once, and its default is used", async (
 });
 
 test("progress is gathered, not sent for every call", async () => {
-  const { run, session } = await pi({ tools: [echo()] });
+  const { run, session } = await pi({ tools: [echo(), tool("slow", () => sleep(200))] });
   const updates = [];
   session.subscribe((event) => event.type === "tool_execution_update" && updates.push(event.partialResult.details));
-  const { ms } = await run("for (let n = 0; n < 3000; n++) await tools.echo({ n })");
-  expect(updates[0].calls).toMatchObject([{ name: "echo", status: "running" }]);
+  const { ms } = await run("await tools.slow({}); for (let n = 0; n < 3000; n++) await tools.echo({ n })");
+  expect(updates.find(({ calls }) => calls.length > 0).calls).toMatchObject([{ name: "slow", status: "running" }]);
   expect(updates.length).toBeLessThanOrEqual(2 + ms / 99);
 });
 

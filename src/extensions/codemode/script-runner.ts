@@ -88,7 +88,7 @@ export class ScriptRunner {
     const progress = new Progress(
       onUpdate && ((progress) => onUpdate({ content: [], details: { ...log.details(), progress } })),
     );
-    const log: CallLog = new CallLog(id, progress.noteCalls);
+    const log: CallLog = new CallLog(id, progress.noteChange);
     const registry = settings.hasModels && context ? this.#options.modelsOf?.(context) : undefined;
     const models = registry && new ModelCalls(registry, log, limits, { parent: id, session: session?.getSessionId() });
     const store = new ScriptStore(this.#api, this.#store, settings.keepsStore ? session : undefined, limits);
@@ -158,7 +158,7 @@ export class ScriptRunner {
       journal,
       shapes: this.shapes,
       rateLimits: this.#rateLimits,
-      onChange: progress.noteCalls,
+      onChange: progress.noteChange,
       // Without a context the catalog is empty, so no call gets this far.
       execute: (...call) => this.#keeper.asOwnCall(id, () => (context as ToolContext).executeTool(...call)),
     });

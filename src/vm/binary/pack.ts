@@ -15,13 +15,13 @@ class Packer {
   readonly #names = new Map<string, number>();
 
   pack(value: unknown): Packed {
+    const writer = this.#body;
     this.#value(value);
-    const body = this.#body.finish();
-    const writer = new Writer();
+    const body = writer.take();
     writer.tagged(FORMAT_VERSION, this.#names.size);
     for (const name of this.#names.keys()) writer.string(name);
-    const header = writer.finish();
-    return { parts: header.parts.concat(body.parts), size: header.size + body.size };
+    const header = writer.take();
+    return { parts: [...header.parts, ...body.parts], size: header.size + body.size };
   }
 
   #value(value: unknown): void {

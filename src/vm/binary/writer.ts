@@ -5,13 +5,13 @@ const WIDE_CHARACTER = /[\u0100-\uffff]/;
 /** Under this length, a loop over characters beats a call into Node, and the length fits in one byte. */
 const SHORT_STRING_CHARS = 64;
 const LONG_STRING_CHARS = 4096;
-const FIRST_BUFFER_BYTES = 64;
+const FIRST_BUFFER_BYTES = 128;
 const MAX_BUFFER_BYTES = 256 * 1024;
 /** Room for a tag and a number. */
 const NUMBER_BYTES = 9;
 
 export class Writer {
-  readonly #packed: Packed = { parts: [], size: 0 };
+  #packed: Packed = { parts: [], size: 0 };
   #buffer = Buffer.allocUnsafe(FIRST_BUFFER_BYTES);
   /** The bytes of the buffer from `#start` up to `#end` are not yet among the parts. */
   #start = 0;
@@ -50,7 +50,7 @@ export class Writer {
     const wide = WIDE_CHARACTER.test(text);
     this.unsigned(2 * length + (wide ? 1 : 0));
     if (length >= LONG_STRING_CHARS) {
-      this.finish();
+      this.#cut();
       this.#add({ text, wide });
     } else {
       const buffer = this.#room(wide ? 2 * length : length);
@@ -58,11 +58,18 @@ export class Writer {
     }
   }
 
-  finish(): Packed {
+  /** What was written since the last time. */
+  take(): Packed {
+    const packed = this.#packed;
+    this.#cut();
+    this.#packed = { parts: [], size: 0 };
+    return packed;
+  }
+
+  #cut(): void {
     if (this.#end > this.#start)
       this.#add(new Uint8Array(this.#buffer.buffer, this.#buffer.byteOffset + this.#start, this.#end - this.#start));
     this.#start = this.#end;
-    return this.#packed;
   }
 
   #add(part: Part): void {
@@ -76,7 +83,7 @@ export class Writer {
   }
 
   #renew(bytes: number): void {
-    this.finish();
+    this.#cut();
     this.#buffer = Buffer.allocUnsafe(Math.max(bytes, Math.min(4 * this.#buffer.length, MAX_BUFFER_BYTES)));
     this.#start = 0;
     this.#end = 0;

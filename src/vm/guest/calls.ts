@@ -1,7 +1,7 @@
 // Calls to the host. Only a window of them is out at once, so a runaway script fills its own heap and not the host's.
 import {
+  type CallRequest,
   type ErrorInfo,
-  type GuestMessage,
   ReplyKind,
   type Report,
   type ResultFailure,
@@ -17,8 +17,6 @@ import { asToolList } from "./tool-list.ts";
 import { toData } from "./values.ts";
 import { cancelWait, closeWait, openWait, type Wait } from "./waits.ts";
 
-type Request = GuestMessage & { type: "tool" | "service" };
-
 /** With the count in `settings.window`, this bounds what the host holds. One value can be the argument of every call. */
 const WINDOW_BYTES = 32 * 2 ** 20;
 
@@ -28,7 +26,7 @@ const MAX_UNREAD_REPLIES = 2000;
 interface Call {
   wait: Wait;
   /** Until it is sent. */
-  request: Request | undefined;
+  request: CallRequest | undefined;
   bytes: number;
   failure?: ResultFailure;
 }
@@ -54,7 +52,7 @@ function sendQueued(): void {
   while (sent < made && hasRoom()) {
     const call = calls[++sent] as Call;
     try {
-      call.bytes = send(call.request as Request);
+      call.bytes = send(call.request as CallRequest);
       call.request = undefined;
       bytesOut += call.bytes;
     } catch {
@@ -64,10 +62,10 @@ function sendQueued(): void {
 }
 
 /** The call rejects if its arguments cannot leave the VM. */
-function submit(wait: Wait, requestOf: () => Request): Promise<unknown> {
+function submit(wait: Wait, name: string, given: unknown, isTool: boolean): Promise<unknown> {
   try {
-    const request = requestOf();
-    request.id = ++made;
+    const args = toData(given, wait.label, isTool);
+    const request = (isTool ? [++made, name, args, wait.stack] : [++made, name, args]) as CallRequest;
     calls[made] = { wait, request, bytes: 0 };
   } catch (error) {
     cancelWait(wait);
@@ -83,12 +81,12 @@ export function callTool(name: string, label: string, stack: string | undefined,
   const wait = openWait(label, stack);
   // Further arguments go along as a list, which the host refuses with the tool's signature.
   const args = given[1] === undefined || isCallbackCall(given) ? given[0] : given;
-  return submit(wait, () => ({ type: "tool", id: 0, name, args: toData(args, label, true), stack: wait.stack }));
+  return submit(wait, name, args, true);
 }
 
 export function callService(name: ServiceName, label: string, given: unknown[]): Promise<unknown> {
   const args = isCallbackCall(given) ? [given[0]] : given;
-  return submit(openWait(label), () => ({ type: "service", id: 0, name, args: toData(args, label) as unknown[] }));
+  return submit(openWait(label), name, args, false);
 }
 
 export function settle(id: number, kind: ReplyKind, value: unknown): void {
@@ -122,7 +120,7 @@ function reportUnsent(report: Partial<Report>): void {
   const counts: Report["unsent"] = create(null);
   for (let id = sent + 1; id <= made; id++) {
     const request = calls[id]?.request;
-    if (request?.type === "tool") counts[request.name] = (counts[request.name] ?? 0) + 1;
+    if (request?.length === 4) counts[request[1]] = (counts[request[1]] ?? 0) + 1;
   }
   report.unsent = counts;
 }

@@ -38,14 +38,19 @@ function fitted(start: unknown): string {
 
 export const previewOf = (args: unknown): string => fitted(startOf(args));
 
+const isShort = (value: unknown): boolean =>
+  typeof value === "string" ? value.length <= PREVIEW_CHARS : typeof value === "number" || typeof value === "boolean";
+
 const PATH_KEY = /^(file_?)?path$/i;
 const CONTENT_KEY = /^(contents?|text|data|edits|patch|diff|(old|new)_?(text|str|string))$/i;
 
 /** The subject leaves out what the arguments put in a file, which the script has and which tells nothing of what was done. */
 export function describeArguments(args: JsonObject): { preview: string; subject: string } {
-  const start = startOf(args) as JsonObject;
-  const preview = fitted(start);
-  if (!Object.keys(start).some((key) => PATH_KEY.test(key))) return { preview, subject: preview };
+  const keys = Object.keys(args);
+  const isSmall = keys.length <= PREVIEW_CHARS && keys.every((key) => isShort(args[key]));
+  const preview = isSmall ? fitted(args) : previewOf(args);
+  if (!keys.some((key) => CONTENT_KEY.test(key)) || !keys.some((key) => PATH_KEY.test(key)))
+    return { preview, subject: preview };
   return {
     preview,
     subject: previewOf(Object.fromEntries(Object.entries(args).filter(([key]) => !CONTENT_KEY.test(key)))),

@@ -1,9 +1,9 @@
 // One script's calls, kept in bounded space however many there are: the records worth showing, and counts of all.
 import { tokensIn } from "../../../base/limits.ts";
 import { clip, clipMiddle } from "../../../base/text.ts";
-import type { CodemodeDetails, FileChange, ToolTally } from "../details.ts";
+import type { CodemodeDetails, FileChange, RowFacts, ToolTally } from "../details.ts";
 import { detached } from "./identity.ts";
-import { type CallRecord, type Ending, rowOf, type Standing, standingOf, statusOf } from "./record.ts";
+import { type CallRecord, type Ending, type Outcome, rowOf, type Standing, standingOf, statusOf } from "./record.ts";
 
 const MAX_ROWS = 256;
 const MAX_CHANGES = 1000;
@@ -55,18 +55,13 @@ export class CallLog {
   }
 
   /** Gives a call its outcome. The first stands, and this returns whether that is the one. */
-  end(call: CallRecord, { reply: _, ...ending }: Ending): boolean {
+  end(call: CallRecord, ending: Ending): boolean {
     if (!this.#open.delete(call)) return false;
     if (call.sentAt) call.durationMs = Math.round((performance.now() - call.sentAt) * 10) / 10;
     if (ending.error !== undefined) ending.error = detached(clipMiddle(ending.error, ERROR_CHARS));
-    if (ending.diff) {
-      const room = Math.max(MIN_DIFF_CHARS, Math.min(MAX_DIFF_CHARS, ALL_DIFF_CHARS - this.#diffChars));
-      ending.diff = detached(clip(ending.diff, room));
-      this.#diffChars += ending.diff.length;
-    }
+    if (ending.facts) this.#noteFacts(ending.facts, ending.outcome);
     call.ending = ending;
     call.live = undefined;
-    if (ending.path !== undefined && ending.outcome === "done") this.#noteChange(ending.path, ending.lines);
     const standing = standingOf(call);
     this.count(call, "running", -1);
     this.count(call, standing, 1);
@@ -83,10 +78,10 @@ export class CallLog {
   ): void {
     // Made-up names must not grow the table without bound.
     const name = this.counts.size < MAX_ROWS || this.counts.has(given) ? given : "other tools";
-    const counts = this.counts.get(name) ?? { name, hasEffects, standings: {} };
+    if (!this.counts.has(name)) this.counts.set(name, { name, hasEffects, standings: {} });
+    const counts = this.counts.get(name) as ToolCounts;
     counts.hasEffects ||= hasEffects;
     counts.standings[standing] = (counts.standings[standing] ?? 0) + amount;
-    this.counts.set(name, counts);
   }
 
   /** The calls that are still open, each with the ending that the script's own gives it. */
@@ -110,6 +105,15 @@ export class CallLog {
       ...changes,
       tokens: { returned: tokensIn(this.returnedChars) },
     };
+  }
+
+  #noteFacts(facts: RowFacts, outcome: Outcome): void {
+    if (facts.diff) {
+      const room = Math.max(MIN_DIFF_CHARS, Math.min(MAX_DIFF_CHARS, ALL_DIFF_CHARS - this.#diffChars));
+      facts.diff = detached(clip(facts.diff, room));
+      this.#diffChars += facts.diff.length;
+    }
+    if (facts.path !== undefined && outcome === "done") this.#noteChange(facts.path, facts.lines);
   }
 
   #noteChange(path: string, { added = 0, removed = 0 } = {}): void {

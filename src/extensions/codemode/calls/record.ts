@@ -1,18 +1,16 @@
 // The one record of a call. The rows, the failure list and resume are views of it.
 import type { CallOutcome, Fault } from "../../../api/extension.ts";
-import type { Reply } from "../../../vm/reply.ts";
 import type { CallRow, CallStatus, RowFacts } from "../details.ts";
 import { tellsOfLoss } from "./error-texts.ts";
 import { errorOf } from "./knowledge.ts";
 
 export type Outcome = "done" | Fault["outcome"];
 
-export interface Ending extends RowFacts {
+export interface Ending {
   outcome: Outcome;
   /** Beside `done`, it says why the result could not be passed on whole. */
   error?: string;
-  /** What a call that is `done` gave the script. */
-  reply?: Reply;
+  facts?: RowFacts;
   isReused?: boolean;
   /** Whether the script's end cut it off. */
   isCancelled?: boolean;
@@ -74,13 +72,15 @@ export function standingOf({ ending, hasEffects }: CallRecord): Standing {
 
 export function rowOf(call: CallRecord): CallRow {
   const { id, name, preview: args, durationMs, ending, live } = call;
-  const { outcome, reply, isCancelled, isReused, ...facts } = ending ?? {};
+  const { error, cost, facts, isReused } = ending ?? {};
   return {
     id,
     name,
     args,
     status: STATUS[standingOf(call)],
     durationMs,
+    error,
+    cost,
     ...(ending ? facts : live),
     ...(isReused && { reused: true }),
   };

@@ -1,6 +1,6 @@
 // One script's calls to tools. Each flows in a line: name, arguments, a record to reuse or the host, outcome.
 
-import pLimit, { type LimitFunction } from "p-limit";
+import type { CallOutcome } from "../../../api/extension.ts";
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
 import { type McpResult, textOf } from "../../../base/content.ts";
 import { isObject, type JsonObject } from "../../../base/json.ts";
@@ -42,10 +42,13 @@ function withSignature(error: unknown, tool: ToolSpec): unknown {
 
 export class ToolCalls {
   readonly #options: ToolCallsOptions;
-  readonly #runningEffects = new Set<Promise<unknown>>();
   readonly #sender: Sender;
   readonly #guard: StaleFileGuard | undefined;
-  #queue: LimitFunction | undefined;
+  /** Calls that wait for a place among those that run. The guest's window bounds them. */
+  readonly #queue: (() => void)[] = [];
+  #running = 0;
+  #runningEffects = 0;
+  #onEffectsOver: (() => void) | undefined;
 
   constructor(options: ToolCallsOptions) {
     const {
@@ -82,42 +85,41 @@ export class ToolCalls {
       }
       throw error;
     }
-    this.#queue ??= pLimit(settings.limits.concurrency);
-    return this.#queue(() => {
-      const running = this.#run(call, tool, args, signal);
-      if (!call.hasEffects) return running;
-      this.#runningEffects.add(running);
-      return running.finally(() => this.#runningEffects.delete(running));
-    });
+    if (this.#running < settings.limits.concurrency) this.#running++;
+    else await new Promise<void>((takePlace) => this.#queue.push(takePlace));
+    if (call.hasEffects) this.#runningEffects++;
+    try {
+      return await this.#run(call, tool, args, signal);
+    } finally {
+      if (call.hasEffects && --this.#runningEffects === 0) this.#onEffectsOver?.();
+      const next = this.#queue.shift();
+      if (next) next();
+      else this.#running--;
+    }
   }
 
   /** Gives an outcome to each call that the script's end cut off. */
   async close(): Promise<void> {
-    if (this.#runningEffects.size > 0) await within(CANCEL_GRACE_MS, Promise.allSettled(this.#runningEffects));
+    if (this.#runningEffects > 0)
+      await within(CANCEL_GRACE_MS, new Promise<void>((resolve) => (this.#onEffectsOver = resolve)));
     for (const [call, ending] of this.#options.log.cutOff()) this.#end(call, ending);
   }
 
   async #run(call: CallRecord, tool: ToolSpec, args: JsonObject, signal: AbortSignal): Promise<Reply> {
-    const request = this.#request(tool, args, signal);
-    /** The first request is the call itself. Any others fetch the rest of its result. */
-    const execute: ToolCall["execute"] = (sent) =>
-      call.sentAt ? request.execute(sent) : this.#sender.send(call, tool, sent, signal);
     try {
       const ready = this.#options.journal.readyFor(call);
       if (ready) await ready;
       signal.throwIfAborted();
       if (this.#guard)
-        await this.#guard.checkBeforeCall(tool, args, (reader, readArgs) =>
-          this.#fetch(this.#request(reader, readArgs, signal)),
-        );
-      const fetched = await this.#fetch({ ...request, execute });
+        await this.#guard.checkBeforeCall(tool, args, (reader, readArgs) => this.#fetch(reader, readArgs, signal));
+      const fetched = await this.#fetch(tool, args, signal, call);
       const { failure, facts } = fetched;
       const { shapes } = this.#options;
       const isMcpResult = isMcpTool(tool) && isObject(fetched.value);
       const value = isMcpResult ? forScript(fetched.value as McpResult, tool, shapes.sendsLists(tool)) : fetched.value;
       if (failure && call.outcomeSoFar === "done") call.outcomeSoFar = "refused";
       const reply = this.#replyWith(tool, { value, failure });
-      this.#end(call, { ...facts, outcome: call.outcomeSoFar, error: failure, reply });
+      this.#end(call, { outcome: call.outcomeSoFar, error: failure, facts }, reply);
       if (!failure) shapes.note(tool, value);
       this.#guard?.noteDone(tool, args, value);
       return reply;
@@ -125,10 +127,8 @@ export class ToolCalls {
       const outcome = call.outcomeSoFar;
       const error = call.sentAt && outcome === "unsent" ? withSignature(thrown, tool) : thrown;
       const isCancelled = signal.aborted && outcome !== "done";
-      this.#end(
-        call,
-        isCancelled ? { outcome, isCancelled } : { outcome, error: messageOf(error), reply: errorReply(error) },
-      );
+      if (isCancelled) this.#end(call, { outcome, isCancelled });
+      else this.#end(call, { outcome, error: messageOf(error) }, errorReply(error));
       throw error;
     }
   }
@@ -148,21 +148,30 @@ export class ToolCalls {
     return reply;
   }
 
-  #request(tool: ToolSpec, args: JsonObject, signal: AbortSignal): ToolCall {
-    const { execute, settings, script, scriptTools } = this.#options;
-    const sender = (name: string) => async (sent: JsonObject) => {
-      signal.throwIfAborted();
-      return execute(name, sent, { signal });
+  /** With `call`, the first request is that call itself. Any others fetch the rest of its result. */
+  #fetch(tool: ToolSpec, args: JsonObject, signal: AbortSignal, call?: CallRecord): Promise<Fetched> {
+    const { knowledge, limits, script, scriptTools } = this.#options;
+    const request: ToolCall = {
+      tool,
+      args,
+      limits,
+      signal,
+      script,
+      execute: (sent) =>
+        call && !call.sentAt ? this.#sender.send(call, tool, sent, signal) : this.#sendPage(tool.name, sent, signal),
+      otherTool: (name) =>
+        scriptTools.catalog.find(name)?.name === name ? (sent) => this.#sendPage(name, sent, signal) : undefined,
     };
-    const otherTool = (name: string) => (scriptTools.catalog.find(name)?.name === name ? sender(name) : undefined);
-    return { tool, args, limits: settings.limits, signal, script, otherTool, execute: sender(tool.name) };
+    return knowledge.fetch?.(request) ?? fetchPlain(request);
   }
 
-  #fetch(request: ToolCall): Promise<Fetched> {
-    return this.#options.knowledge.fetch?.(request) ?? fetchPlain(request);
+  async #sendPage(name: string, args: JsonObject, signal: AbortSignal): Promise<CallOutcome> {
+    signal.throwIfAborted();
+    return this.#options.execute(name, args, { signal });
   }
 
-  #end(call: CallRecord, ending: Ending): void {
-    if (this.#options.log.end(call, ending)) this.#options.journal.noteEnding(call, ending);
+  /** `reply` is what a call that is `done` gave the script. */
+  #end(call: CallRecord, ending: Ending, reply?: Reply): void {
+    if (this.#options.log.end(call, ending)) this.#options.journal.noteEnding(call, ending, reply);
   }
 }

@@ -18,7 +18,8 @@ const EFFECT_STATES = Object.keys(WORDS) as Standing[];
 
 function describe(call: CallRecord): string {
   const { name, subject, ending } = call;
-  return `- ${name} ${clip(subject, LISTED_ARGUMENT_CHARS)}: ${ending?.exitCode ? `exit code ${ending.exitCode}` : WORDS[standingOf(call)]}`;
+  const exitCode = ending?.facts?.exitCode;
+  return `- ${name} ${clip(subject, LISTED_ARGUMENT_CHARS)}: ${exitCode ? `exit code ${exitCode}` : WORDS[standingOf(call)]}`;
 }
 
 function countsLine(title: string, log: CallLog, amountOf: (tool: ToolCounts) => number): string[] {
@@ -59,11 +60,13 @@ export function summarizeCalls(log: CallLog): string {
 
 /** A script may choose to leave calls behind. If they had effects, its success does not speak for them. */
 export function noteCallsLeft(log: CallLog): string[] {
+  if (!log.counts.values().some((tool) => tool.hasEffects && amountIn(tool, "unknown", "interrupted", "unstarted") > 0))
+    return [];
   const lines = [
     ...effectLines(log, ["unknown", "interrupted"]),
     ...countsLine("- Never started", log, (tool) => (tool.hasEffects ? amountIn(tool, "unstarted") : 0)),
   ];
-  return lines.length > 0 ? [["The script left calls with effects unsettled:", ...lines].join("\n")] : [];
+  return [["The script left calls with effects unsettled:", ...lines].join("\n")];
 }
 
 export const reusedCalls = (log: CallLog): number =>

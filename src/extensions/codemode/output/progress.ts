@@ -1,8 +1,10 @@
-// Tells a view how a script is going. Its first call shows at once, later changes are gathered, and the time ticks.
+// Tells a view how a script is going. Changes are gathered, and the time ticks.
 import { tail } from "../../../base/text.ts";
 import type { OutputItem } from "../../../sandbox/output.ts";
 import type { CodemodeDetails } from "../details.ts";
 
+/** A script that ends within one frame of a screen has nothing to show on its way. */
+const FIRST_MS = 16;
 const GATHER_MS = 100;
 const TICK_MS = 1000;
 const OUTPUT_CHARS = 2000;
@@ -14,24 +16,22 @@ export class Progress {
   #publish: Publish | undefined;
   #output = "";
   #timer: NodeJS.Timeout | undefined;
-  #isGathering = false;
-  #hasShownCall = false;
+  #isGathering = true;
 
   constructor(publish: Publish | undefined) {
     this.#publish = publish;
-    this.#showAfter(TICK_MS);
+    this.#showAfter(FIRST_MS);
   }
 
-  readonly noteCalls = (): void => {
-    if (!this.#hasShownCall) this.#show();
-    this.#hasShownCall = true;
-    this.#gather();
+  readonly noteChange = (): void => {
+    if (!this.#isGathering) this.#showAfter(GATHER_MS);
+    this.#isGathering = true;
   };
 
   noteOutput(item: OutputItem): void {
     if (item.type !== "text" || !this.#publish) return;
     this.#output = tail(`${this.#output}${tail(item.text, OUTPUT_CHARS)}\n`, OUTPUT_CHARS);
-    this.#gather();
+    this.noteChange();
   }
 
   close(): void {
@@ -39,21 +39,12 @@ export class Progress {
     clearTimeout(this.#timer);
   }
 
-  #gather(): void {
-    if (!this.#isGathering) this.#showAfter(GATHER_MS);
-    this.#isGathering = true;
-  }
-
-  #show(): void {
-    this.#publish?.({ startedAt: this.#startedAt, output: this.#output });
-  }
-
   #showAfter(ms: number): void {
     clearTimeout(this.#timer);
     if (!this.#publish) return;
     this.#timer = setTimeout(() => {
       this.#isGathering = false;
-      this.#show();
+      this.#publish?.({ startedAt: this.#startedAt, output: this.#output });
       this.#showAfter(TICK_MS);
     }, ms);
   }

@@ -6,6 +6,7 @@ import { inSlices } from "../../../base/slices.ts";
 import { listSome } from "../../../base/text.ts";
 import { FatalCallError } from "../../../sandbox/run.ts";
 import type { ScriptSource } from "../../../script/source.ts";
+import type { Reply } from "../../../vm/reply.ts";
 import { keyOf, withoutTimeSince } from "../calls/identity.ts";
 import type { CallRecord, Ending } from "../calls/record.ts";
 import { type Entry, type Script, sizeOf } from "./entry.ts";
@@ -41,6 +42,7 @@ export class Journal {
   readonly #reads: Entry[] = [];
   #readBytes = 0;
   #lastEffectAt = 0;
+  #saving: Promise<void> | undefined;
   /** What the first retry waits for, and the first new effect. */
   readonly #holds = new Map<boolean, Promise<void>>();
 
@@ -117,16 +119,16 @@ export class Journal {
     return hold.then(() => this.#recordManyReads());
   }
 
-  /** Until it is answered, a call with effects stands as unknown, on the disk too. */
-  async noteSending(call: CallRecord): Promise<void> {
+  /** Until it is answered, a call with effects stands as unknown. It may be sent once that is on the disk too. */
+  noteSending(call: CallRecord): Promise<void> | undefined {
     const entry = this.#open.get(call)?.entry;
-    if (!entry) return;
-    entry.span = [Date.now(), Date.now()];
-    if (!call.hasEffects) return;
+    if (!entry) return undefined;
+    entry.span.fill(Date.now());
+    if (!call.hasEffects) return undefined;
     this.#recordEffect(entry, { outcome: "unknown", subject: call.subject });
     // Calls that start together share one write.
-    await undefined;
-    this.#records.save(this.#script);
+    this.#saving ??= Promise.resolve().then(this.#save);
+    return this.#saving;
   }
 
   /** It will be sent again, and has done nothing meanwhile. */
@@ -135,7 +137,7 @@ export class Journal {
     if (entry?.hasEffects) this.#put(entry, { outcome: "unsent" });
   }
 
-  noteEnding(call: CallRecord, { outcome, reply, error }: Ending): void {
+  noteEnding(call: CallRecord, { outcome, error }: Ending, reply: Reply | undefined): void {
     const { entry, isRetry } = this.#open.get(call) ?? {};
     if (!entry) return;
     this.#open.delete(call);
@@ -143,7 +145,7 @@ export class Journal {
     if (call.hasEffects) {
       this.#recordEffect(entry, { outcome, reply: outcome === "done" ? reply : undefined });
       if (outcome === "unsent") return;
-      this.#lastEffectAt = Date.now();
+      this.#lastEffectAt = entry.span[1];
       this.#records.noteEffect(this.#script, isRetry ? this.inheritance?.scripts : []);
     } else if (outcome === "done" && error === undefined) {
       Object.assign(entry, { outcome, reply, order: this.#records.nextOrder() });
@@ -169,6 +171,11 @@ export class Journal {
     return script.isComplete && [script, ...inherited].some(isWorthResuming);
   }
 
+  readonly #save = (): void => {
+    this.#saving = undefined;
+    this.#records.save(this.#script);
+  };
+
   #refusal(subject: string, reason: "unknown" | keyof typeof REASONS): Error {
     if (reason !== "unknown")
       return new FatalCallError(`Cannot resume at ${subject}: ${REASONS[reason]} It was not sent. ${GO_ON_ADVICE}`);
@@ -188,9 +195,10 @@ export class Journal {
 
   #recordEffect(entry: Entry, change: Partial<Entry>): void {
     if (this.#readBytes > this.#maxBytes) this.#records.giveUp(this.#script);
-    for (const read of this.#reads.splice(0)) this.#put(read, {});
+    if (this.#reads.length > 0) for (const read of this.#reads.splice(0)) this.#put(read, {});
     this.#readBytes = 0;
-    this.#put(entry, { ...change, order: this.#records.nextOrder() });
+    entry.order = this.#records.nextOrder();
+    this.#put(entry, change);
   }
 
   #put(entry: Entry, change: Partial<Entry>): void {

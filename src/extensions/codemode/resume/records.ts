@@ -61,9 +61,10 @@ export class Records {
 
   /** Adds the entry, or changes it. */
   put(script: Script, entry: Entry, change: Partial<Entry>, maxBytes = Infinity): void {
-    this.remove(script, entry);
-    if (!script.isComplete && !entry.hasEffects) return;
-    script.entries.add(Object.assign(entry, change, script.isComplete ? {} : { reply: undefined }));
+    if (!script.isComplete && !entry.hasEffects) return void this.remove(script, entry);
+    if (script.entries.has(entry)) script.bytes -= sizeOf(entry);
+    script.entries.add(Object.assign(entry, change));
+    if (!script.isComplete) entry.reply = undefined;
     script.bytes += sizeOf(entry);
     this.#files?.note(script, entry);
     if (script.isComplete && script.bytes > maxBytes) this.giveUp(script);
