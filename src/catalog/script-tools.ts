@@ -96,6 +96,7 @@ export class ScriptTools {
 
   /** Waits for the namespaces that `query` names, and up to `graceMs` for the others. */
   async waitForSearch(query: string, graceMs: number, signal: AbortSignal): Promise<void> {
+    if (this.#connections.length === 0) return;
     const words = query.split(/[\s.,]+|__/).map(spelling);
     const named = this.#connections.filter(({ spellings }) => spellings.some((each) => words.includes(each)));
     await Promise.all([this.#waitForNamed(named, signal), this.#wait(this.#connections, graceMs, signal)]);

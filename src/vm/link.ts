@@ -8,6 +8,7 @@ import { Patience } from "./patience.ts";
 import { pool } from "./pool.ts";
 import {
   type Done,
+  doneFrom,
   EDGE_ID,
   type GuestMessage,
   ReplyKind,
@@ -38,7 +39,7 @@ export class Link {
   readonly #patience = new Patience();
   #worker: SandboxWorker | undefined;
   /** A message that is read over several turns. */
-  #unfinished: { id: number; reader: Reader } | undefined;
+  #unfinished: Reader | undefined;
   #turn: NodeJS.Immediate | undefined;
   /** Since when `#awaitNext` has kept the event loop from a turn. */
   #heldSince: number | undefined;
@@ -49,7 +50,7 @@ export class Link {
   #isClosed = false;
 
   constructor(settings: RunSettings, heapBytes: number) {
-    this.#opening.push([EDGE_ID, pack(JSON.stringify(settings))]);
+    this.#opening.push([EDGE_ID, pack(settings)]);
     this.#stopWaiting = pool.acquire(heapBytes, (worker) => {
       this.#worker = worker;
       worker.outgoing.order = Order.run;
@@ -128,9 +129,11 @@ export class Link {
     const isAllRead = this.#read(MESSAGES_PER_TURN, MEMBERS_PER_TURN);
     if (this.#isClosed || (isAllRead && this.#isAsleep)) return;
     const woken = isAllRead && worker.incoming.nextNews(news);
-    this.#isAsleep ||= !!woken;
-    if (woken) void woken.then(this.#wakeUp);
-    else this.#askForTurn();
+    if (woken) {
+      this.#isAsleep = true;
+      worker.hold();
+      void woken.then(this.#wakeUp);
+    } else this.#askForTurn();
   };
 
   readonly #wakeUp = (): void => {
@@ -143,14 +146,17 @@ export class Link {
     try {
       for (let left = messages; left > 0 && !this.#isClosed; left--) {
         const frame = this.#unfinished ? undefined : this.#worker?.incoming.take();
-        const message = frame ? { id: frame.id, reader: new Reader(frame.bytes) } : this.#unfinished;
-        if (!message) return true;
-        this.#unfinished = message.reader.readSome(members) ? undefined : message;
+        if (frame?.id === EDGE_ID) {
+          this.#close(doneFrom(frame.kind));
+          break;
+        }
+        const reader = frame ? new Reader(frame.bytes) : this.#unfinished;
+        if (!reader) return true;
+        this.#unfinished = reader.readSome(members) ? undefined : reader;
         if (this.#unfinished) break;
         this.#heardAt = performance.now();
         this.#patience.heard();
-        if (message.id === EDGE_ID) this.#close(message.reader.value as Done);
-        else this.#listener?.onMessage(message.reader.value as GuestMessage);
+        this.#listener?.onMessage(reader.value as GuestMessage);
       }
     } catch (error) {
       this.#close(undefined, error);

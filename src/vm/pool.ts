@@ -18,6 +18,7 @@ class WorkerPool {
   #idle: SandboxWorker[] = [];
   #busy = 0;
   readonly #waiting = new Set<() => void>();
+  #usedAt = 0;
   #idleTimer: NodeJS.Timeout | undefined;
 
   /** Runs a brief throwaway script once no real one is running. */
@@ -36,6 +37,11 @@ class WorkerPool {
     for (let left = Math.min(count, MAX_WORKERS - this.#busy) - ready; left > 0; left--)
       this.#idle.unshift(new SandboxWorker(heapBytes));
     this.#noteUse();
+  }
+
+  /** For when a script is a moment away. Waking a thread takes as long as preparing one does. */
+  rouse(): void {
+    this.#idle.at(-1)?.outgoing.wake();
   }
 
   /** Calls `use` with a worker, at once if there is room for one. The returned function gives up the wait. */
@@ -68,8 +74,16 @@ class WorkerPool {
   }
 
   #noteUse(): void {
-    this.#idleTimer ??= setTimeout(() => this.#shrink(), IDLE_MS).unref();
-    this.#idleTimer.refresh();
+    this.#usedAt = performance.now();
+    this.#idleTimer ??= this.#shrinkAfter(IDLE_MS);
+  }
+
+  #shrinkAfter(ms: number): NodeJS.Timeout {
+    return setTimeout(() => {
+      const leftMs = this.#usedAt + IDLE_MS - performance.now();
+      this.#idleTimer = leftMs > 0 ? this.#shrinkAfter(leftMs) : undefined;
+      if (!this.#idleTimer) this.#shrink();
+    }, ms).unref();
   }
 
   #shrink(): void {

@@ -132,7 +132,7 @@ export type Answer = { value: unknown } | { error: ErrorInfo };
 
 // Host and worker.
 
-/** The id of a run's first frame, the JSON of the host's `RunSettings`, and of its last, the worker's `Done`. */
+/** The id of a run's first frame, the host's `RunSettings`, and of its last, the worker's `Done`. */
 export const EDGE_ID = -1;
 /** The id of the host's second frame. The VM is set up while the host compiles this. */
 export const SCRIPT_ID = -2;
@@ -151,6 +151,15 @@ export interface Done {
   /** Whether the engine trapped, after which the worker is not used again. */
   isBroken: boolean;
 }
+
+/** `Done` is its frame's kind. The memory grows by whole pages, which leaves the low bits free. */
+export const doneAsKind = ({ grownBytes, heapWasFull, isBroken }: Done): number =>
+  grownBytes | +heapWasFull | (+isBroken << 1);
+export const doneFrom = (kind: number): Done => ({
+  grownBytes: (kind & ~3) >>> 0,
+  heapWasFull: !!(kind & 1),
+  isBroken: !!(kind & 2),
+});
 
 // Worker and guest.
 

@@ -11,6 +11,7 @@ export class SandboxWorker {
   readonly incoming: Channel;
   grownBytes = 0;
   isAlive = true;
+  #isHeld = false;
   #loss: Error | undefined;
   readonly #thread: Worker;
   #onDeath: ((error: Error) => void) | undefined;
@@ -44,13 +45,19 @@ export class SandboxWorker {
 
   attach(onDeath: (error: Error) => void): void {
     this.#onDeath = onDeath;
-    this.#thread.ref();
     if (this.#loss) onDeath(this.#loss);
+  }
+
+  /** Keeps the process alive until `detach`. */
+  hold(): void {
+    if (!this.#isHeld) this.#thread.ref();
+    this.#isHeld = true;
   }
 
   detach(): void {
     this.#onDeath = undefined;
-    this.#thread.unref();
+    if (this.#isHeld) this.#thread.unref();
+    this.#isHeld = false;
   }
 
   tell(order: number): void {

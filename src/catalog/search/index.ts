@@ -5,7 +5,7 @@ import { inSlices } from "../../base/slices.ts";
 import { spelling } from "../../base/text.ts";
 import { localName } from "../names.ts";
 import { addPostings, type Posting } from "./postings.ts";
-import { isStopWord, stemOf, wordsOf } from "./terms.ts";
+import { isStopWord, wordsOf } from "./terms.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
 /** The most that a score grows when the query has every word of the tool's name, and the tool every word of the query. */
@@ -102,7 +102,7 @@ export class SearchIndex {
 
   /** The terms that a query's word may stand for, each with its weight. */
   #readings(word: string, next: string | undefined): Map<string, number> {
-    const stem = stemOf(word);
+    const stem = this.#vocabulary.stemOf(word);
     const readings = this.#vocabulary.standIns(word);
     // A rare stand-in must not outscore the common word that was asked for.
     for (const [term, worth] of readings)

@@ -26,9 +26,13 @@ export class Vocabulary {
     return next && this.#stems.get(word + next);
   }
 
+  stemOf(word: string): string {
+    return this.#stems.get(word) ?? stemOf(word);
+  }
+
   /** Other terms that the word may stand for, each with its worth. */
   standIns(word: string): Map<string, number> {
-    const stem = stemOf(word);
+    const stem = this.stemOf(word);
     const found = new Map<string, number>();
     const add = (term: string, worth: number) =>
       term === stem || found.set(term, Math.max(found.get(term) ?? 0, worth));

@@ -67,6 +67,7 @@ export class Codemode {
         return `Only a ${TOOL_NAME} script can call ${name}: await tools.${identifierOf(name)}(args)`;
       },
       execute: async (id, { code }, given, onUpdate, context) => {
+        pool.rouse();
         const signal = given ? AbortSignal.any([given, this.#closing.signal]) : this.#closing.signal;
         if (!this.#runner) pool.warm(this.settings.limits.heapBytes);
         const runner = this.#runner ?? (await this.runner());

@@ -13,6 +13,8 @@ export interface Packed {
   size: number;
 }
 
+export const NOTHING: Packed = { parts: [], size: 0 };
+
 export const sizeOf = (part: Part): number => ("text" in part ? part.text.length * (part.wide ? 2 : 1) : part.length);
 
 export const wrapBytes = (bytes: Uint8Array): Packed => ({ parts: [bytes], size: bytes.length });

@@ -1,11 +1,10 @@
 // The worker's end of the channels. It blocks rather than yields, because the VM may be on the stack.
 import { workerData } from "node:worker_threads";
-import { pack } from "../binary/pack.ts";
-import { wrapBytes } from "../binary/packed.ts";
+import { NOTHING, wrapBytes } from "../binary/packed.ts";
 import { unpack } from "../binary/unpack.ts";
 import { Channel, type Frame, Order, type WorkerSetup } from "../channel.ts";
 import { Patience } from "../patience.ts";
-import { ANSWER_ID, type Done, EDGE_ID, type Runnable, SCRIPT_ID } from "../protocol.ts";
+import { ANSWER_ID, type Done, doneAsKind, EDGE_ID, type Runnable, type RunSettings, SCRIPT_ID } from "../protocol.ts";
 
 const YIELD_MS = 1;
 const MAX_UNREAD_WEIGHT = 2 ** 20;
@@ -32,13 +31,18 @@ function receive(waitMs: number): Frame | undefined {
 }
 
 /** The settings of the next run. Frames for the last one may still come first. `undefined` means that the worker is to end. */
-export function nextRun(): string | undefined {
+export function nextRun(): RunSettings | undefined {
   early.length = 0;
   patience = new Patience();
+  let hasSlept = false;
   for (let { news } = incoming; incoming.order !== Order.quit; news = incoming.news) {
     const frame = incoming.take();
-    if (frame?.id === EDGE_ID) return unpack(frame.bytes) as string;
-    if (!frame) incoming.sleep(news, Infinity);
+    if (frame?.id === EDGE_ID) return unpack(frame.bytes) as RunSettings;
+    if (frame) continue;
+    // News without a frame tells of a script that is about to come.
+    if (hasSlept) patience.stayAwake(incoming, outgoing, news);
+    if (incoming.news === news) incoming.sleep(news, Infinity);
+    hasSlept = true;
   }
   return undefined;
 }
@@ -75,7 +79,7 @@ export function ask(question: Uint8Array): Uint8Array | undefined {
 /** Then lets the host go first, in case both threads are on one core. */
 export function finish(done: Done): void {
   const { news } = incoming;
-  outgoing.send(EDGE_ID, 0, pack(done));
+  outgoing.send(EDGE_ID, doneAsKind(done), NOTHING);
   outgoing.wake();
   incoming.sleep(news, 2 * YIELD_MS);
 }

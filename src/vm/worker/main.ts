@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import { unpack } from "../binary/unpack.ts";
 import type { WorkerSetup } from "../channel.ts";
-import type { ReplyKind } from "../protocol.ts";
+import type { ReplyKind, RunSettings } from "../protocol.ts";
 import type { Image } from "./image.ts";
 import { forgetScript } from "./lent.ts";
 import * as mailbox from "./mailbox.ts";
@@ -35,7 +35,7 @@ const vm = new Vm(await instantiate(engine, memory), memory, image, {
   shouldStop: () => isInterruptible && isOver(),
 });
 
-function run(settings: string): void {
+function run(settings: RunSettings): void {
   hasEnded = false;
   isInterruptible = true;
   vm.configure(settings);

@@ -1,6 +1,6 @@
 // One VM with the guest in it, driven by packed messages.
 import type { JSContextPointerPointer, QuickJSEmscriptenModule } from "@jitl/quickjs-ffi-types";
-import { type GuestExports, ReplyKind, type Runnable, SCRIPT_FILE } from "../protocol.ts";
+import { type GuestExports, ReplyKind, type Runnable, type RunSettings, SCRIPT_FILE } from "../protocol.ts";
 import { Collector } from "./collector.ts";
 import { Heap } from "./heap.ts";
 import type { Image } from "./image.ts";
@@ -47,8 +47,9 @@ export class Vm {
     this.#collector.reset();
   }
 
-  configure(settings: string): void {
-    this.#call("configure", [this.#js.evaluate(`(${settings})`, "")]);
+  /** As source text, which brings the engine's compiler into the processor's caches before the script needs it. */
+  configure(settings: RunSettings): void {
+    this.#call("configure", [this.#js.evaluate(`(${JSON.stringify(settings)})`, "")]);
   }
 
   start({ code, mayStore, usesTimers }: Runnable): void {
