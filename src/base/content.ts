@@ -19,11 +19,12 @@ export const textBlock = (text: string): TextBlock => ({ type: "text", text });
 
 /** The texts of text blocks and of embedded resources. */
 export function textsOf(content: unknown): string[] {
-  const blocks = Array.isArray(content) ? content.filter(isObject) : [];
-  return blocks.flatMap(({ type, text, resource }) => {
-    if (type === "text") return String(text);
-    return type === "resource" && isObject(resource) && typeof resource.text === "string" ? resource.text : [];
-  });
+  const texts: string[] = [];
+  for (const block of Array.isArray(content) ? content : []) {
+    if (block?.type === "text") texts.push(String(block.text));
+    else if (block?.type === "resource" && typeof block.resource?.text === "string") texts.push(block.resource.text);
+  }
+  return texts;
 }
 
 export const textOf = (content: unknown): string => textsOf(content).join("\n");

@@ -118,15 +118,19 @@ class Place {
 const places = new WeakMap<ToolSpec, Place>();
 
 function placeOf(tool: ToolSpec): Place {
-  const place = places.get(tool) ?? new Place(tool.parameters, [tool.parameters]);
-  places.set(tool, place);
-  return place;
+  if (!places.has(tool)) places.set(tool, new Place(tool.parameters, [tool.parameters]));
+  return places.get(tool) as Place;
 }
 
 export const hasDefault = (tool: ToolSpec, key: string): boolean => placeOf(tool).defaultOf(key) !== undefined;
 
 /** The arguments to send. What needs no change is not copied. Throws for an integer that would not arrive exactly. */
 export function fitValues(tool: ToolSpec, args: JsonObject): JsonObject {
+  const isComplete = placeOf(tool).required.every((key) => Object.hasOwn(args, key));
+  return isComplete && Object.values(args).every(isSettled) ? args : fitToSchema(tool, args);
+}
+
+function fitToSchema(tool: ToolSpec, args: JsonObject): JsonObject {
   const path: (string | number)[] = [];
   const refuse = (problem: string, ...steps: string[]) =>
     new TypeError(`${tool.name} was not called: ${clip([...path, ...steps].join("."), 100)} ${problem}`);

@@ -2,7 +2,7 @@
 import { messageOf } from "../base/text.ts";
 import type { Program } from "../script/program.ts";
 import type { Link } from "../vm/link.ts";
-import { ANSWER_ID, type CallRequest, type GuestMessage, type ToolRequest } from "../vm/protocol.ts";
+import { ANSWER_ID, type CallRequest, type GuestMessage } from "../vm/protocol.ts";
 import type { Reply } from "../vm/reply.ts";
 import { type Environment, FatalCallError, type RunResult } from "./environment.ts";
 import { type FailureContext, failureOf, notesOf, type ScriptFailure, sandboxFailure } from "./failure.ts";
@@ -27,6 +27,7 @@ export class Exchange {
   readonly #unsent = new Map<string, number>();
   /** Why the host ended the run. It outranks whatever the guest says afterwards. */
   #stopped: ScriptFailure | undefined;
+  #lastStack: string | undefined;
   #end: Message<"end"> | undefined;
 
   constructor(link: Link, program: Program, text: string, environment: Environment) {
@@ -58,7 +59,8 @@ export class Exchange {
   #call(request: CallRequest): void {
     if (this.#stopped) {
       if (request.length === 4) this.#countUnsent(request[1], 1);
-    } else if (request.length === 4) this.#serve(request[0], (signal) => this.#callTool(request, signal));
+    } else if (request.length === 4)
+      this.#serve(request[0], (signal) => this.#callTool(request[1], request[2], request[3], signal));
     else this.#serve(request[0], (signal) => this.#services.call(request[1], request[2], signal));
   }
 
@@ -74,12 +76,13 @@ export class Exchange {
     });
   }
 
-  async #callTool([, name, args, stack]: ToolRequest, signal: AbortSignal): Promise<Reply> {
+  async #callTool(name: string, args: unknown, stack: string, signal: AbortSignal): Promise<Reply> {
     if (this.#services.isSearchAlias(name))
       return this.#services.call("searchTools", Array.isArray(args) ? args : [args], signal);
     const reply = await this.#environment.callTool(name, args, signal);
     const { results } = this.#context;
-    results.delete(stack);
+    if (stack !== this.#lastStack) results.delete(stack);
+    this.#lastStack = stack;
     results.set(stack, { name, reply });
     if (results.size > KEPT_RESULTS) results.delete(results.keys().next().value as string);
     return reply;

@@ -29,8 +29,8 @@ export const SEAL = "\0seal";
 export const isTagged = (tree: unknown): tree is Tagged => isObject(tree) && SEAL in tree && tree[SEAL] === undefined;
 
 /** Calls are lists, which cross faster than objects. Their length tells them apart. */
-export type ToolRequest = [id: number, name: string, args: unknown, stack: string];
-export type CallRequest = ToolRequest | [id: number, name: ServiceName, args: unknown[]];
+export type CallRequest =
+  [id: number, name: string, args: unknown, stack: string] | [id: number, name: ServiceName, args: unknown[]];
 
 export type GuestMessage =
   | CallRequest

@@ -12,16 +12,18 @@ export class Unpackable extends Error {}
 
 class Packer {
   readonly #body = new Writer();
-  readonly #names = new Map<string, number>();
+  readonly #names: string[] = [];
+  /** The place of each name, counted from 1. */
+  readonly #numbers = new Map<string, number>();
 
   pack(value: unknown): Packed {
     const writer = this.#body;
     this.#value(value);
     const body = writer.take();
-    writer.tagged(FORMAT_VERSION, this.#names.size);
-    for (const name of this.#names.keys()) writer.string(name);
+    writer.tagged(FORMAT_VERSION, this.#names.length);
+    for (let index = 0; index < this.#names.length; index++) writer.string(this.#names[index] as string);
     const header = writer.take();
-    return { parts: [...header.parts, ...body.parts], size: header.size + body.size };
+    return { parts: header.parts.concat(body.parts), size: header.size + body.size };
   }
 
   #value(value: unknown): void {
@@ -55,16 +57,20 @@ class Packer {
     } else this.#fields(value);
   }
 
+  #number(name: string): number {
+    return this.#numbers.set(name, this.#names.push(name)).size;
+  }
+
   #fields(object: Fields): void {
-    const names = this.#names;
-    const [keys, values] = [Object.keys(object), Object.values(object)];
+    const keys = Object.keys(object);
+    const values = Object.values(object);
     let count = 0;
-    for (const value of values) if (hasJsonForm(value)) count++;
+    for (let index = 0; index < values.length; index++) if (hasJsonForm(values[index])) count++;
     this.#body.tagged(Tag.object, count);
     for (let index = 0; index < keys.length; index++) {
       const key = keys[index] as string;
       if (!hasJsonForm(values[index])) continue;
-      this.#body.unsigned(2 * (names.get(key) ?? names.set(key, names.size + 1).size));
+      this.#body.unsigned(2 * (this.#numbers.get(key) ?? this.#number(key)));
       this.#value(values[index]);
     }
   }

@@ -59,7 +59,8 @@ export class Reader {
         return this.#string();
       case Tag.object:
       case Tag.array: {
-        const [target, left] = [tag === Tag.array ? [] : {}, this.#unsigned()];
+        const target = tag === Tag.array ? [] : {};
+        const left = this.#unsigned();
         if (left > 0) this.#unfinished.push({ target, left });
         return target;
       }

@@ -27,13 +27,18 @@ function startOf(args: unknown): unknown {
 }
 
 /** Long strings are cut first, so that the short arguments after them still show. */
-function fitted(start: unknown): string {
-  let text = JSON.stringify(start) ?? "";
+function shortened(start: unknown): string {
+  let text = "";
   for (const chars of [160, 100, 60, 40]) {
-    if (text.length <= PREVIEW_CHARS) return text;
     text = JSON.stringify(start, (_key, value) => (typeof value === "string" ? clip(value, chars) : value));
+    if (text.length <= PREVIEW_CHARS) break;
   }
   return detached(clip(text, PREVIEW_CHARS));
+}
+
+function fitted(start: unknown): string {
+  const text = JSON.stringify(start) ?? "";
+  return text.length <= PREVIEW_CHARS ? text : shortened(start);
 }
 
 export const previewOf = (args: unknown): string => fitted(startOf(args));
@@ -63,7 +68,10 @@ function canonical(value: unknown, hashedFrom = HASHED_FROM_CHARS): string {
   if (Array.isArray(value)) return `[${value.map((item) => canonical(item, hashedFrom)).join()}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const keys = Object.keys(value).sort();
-  return `{${JSON.stringify(keys)}${keys.map((key) => canonical(value[key], hashedFrom)).join()}}`;
+  let text = JSON.stringify(keys);
+  for (let at = 0; at < keys.length; at++)
+    text += (at > 0 ? "," : "") + canonical(value[keys[at] as string], hashedFrom);
+  return `{${text}}`;
 }
 
 /** The same for the same name and arguments, whatever the order of their keys. */

@@ -56,8 +56,10 @@ export class SeenShapes {
   note(tool: ToolSpec, value: unknown): void {
     if (typeof value !== "object" || value === null) return;
     if (isMcpTool(tool) && !this.sendsLists(tool)) this.#about(tool).sendsLists = isListOfBlocks(value);
-    if (textsOf((value as McpResult).content).some((text) => text.length > MAX_TEXT_CHARS)) return;
-    this.#unsettled.set(tool, [...(this.#unsettled.get(tool)?.slice(0, 1) ?? []), value]);
+    if ("content" in value && textsOf(value.content).some((text) => text.length > MAX_TEXT_CHARS)) return;
+    const results = this.#unsettled.get(tool);
+    if (results) results[1] = value;
+    else this.#unsettled.set(tool, [value]);
     this.#timer ??= setTimeout(() => this.flush(), SETTLE_MS).unref();
   }
 
