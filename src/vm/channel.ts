@@ -11,7 +11,17 @@ const HEADER_BYTES = 16;
 const FRAME_WEIGHT = 4096;
 
 /** `news` grows whenever the reader should look up. `written` and `read` count the ring's bytes. */
-const Slot = { news: 0, isAsleep: 1, sent: 2, written: 3, read: 4, inRing: 5, weight: 6, order: 7 } as const;
+const Slot = {
+  news: 0,
+  isAsleep: 1,
+  sent: 2,
+  written: 3,
+  read: 4,
+  inRing: 5,
+  weight: 6,
+  order: 7,
+  isWaking: 8,
+} as const;
 const SLOTS_BYTES = 64;
 
 /** What the host wants of a worker: to go on, to stop its script, or to end as well. */
@@ -65,6 +75,11 @@ export class Channel {
   /** Of the frames that have yet to be taken. */
   get weight(): number {
     return Atomics.load(this.#slots, Slot.weight);
+  }
+
+  /** Whether the writer has yet to come back from waking the reader, which may then have taken its core. */
+  get isWaking(): boolean {
+    return Atomics.load(this.#slots, Slot.isWaking) === 1;
   }
 
   get order(): number {
@@ -122,7 +137,10 @@ export class Channel {
   wake(): void {
     Atomics.add(this.#slots, Slot.news, 1);
     // Notifying takes a lock that the whole process shares.
-    if (Atomics.exchange(this.#slots, Slot.isAsleep, 0)) Atomics.notify(this.#slots, Slot.news);
+    if (!Atomics.exchange(this.#slots, Slot.isAsleep, 0)) return;
+    Atomics.store(this.#slots, Slot.isWaking, 1);
+    Atomics.notify(this.#slots, Slot.news);
+    Atomics.store(this.#slots, Slot.isWaking, 0);
   }
 
   /** Blocks until there is news, or for `ms`. */

@@ -5,6 +5,8 @@ import type { Channel } from "./channel.ts";
 const AWAKE_MS = 0.6;
 /** A side that leaves a frame unread for this long may be waiting for the very core that the other stays awake on. */
 const PICK_UP_MS = 0.25;
+/** So may one that takes this long to come back from waking the other. */
+const WAKING_MS = 0.03;
 const MAX_SKIPS = 32;
 
 export class Patience {
@@ -17,7 +19,8 @@ export class Patience {
     const since = performance.now();
     this.#waitingSince = since;
     if (this.#wasSlow || --this.#skipsLeft >= 0) return;
-    while (incoming.news === news && performance.now() - since < (outgoing.weight > 0 ? PICK_UP_MS : AWAKE_MS));
+    const mostMs = () => (incoming.isWaking ? WAKING_MS : outgoing.weight > 0 ? PICK_UP_MS : AWAKE_MS);
+    while (incoming.news === news && performance.now() - since < mostMs());
     if (incoming.news !== news) this.#skips >>= 1;
     else if (outgoing.weight > 0) {
       this.#skipsLeft = this.#skips;
