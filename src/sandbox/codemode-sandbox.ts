@@ -100,7 +100,11 @@ export class CodemodeSandbox {
         const tool = (await scriptTools.resolve(name, signal)) as SandboxTool;
         const args = fitArguments(tool, given);
         const value = await queue(() => (signal.aborted ? undefined : tool.execute(args, { signal })));
-        return replyWith(isMcpTool(tool) && isObject(value) ? forScript(value, tool) : value, kindOf(tool, value));
+        return replyWith(
+          isMcpTool(tool) && isObject(value) ? forScript(value, tool) : value,
+          limits,
+          kindOf(tool, value),
+        );
       },
       openStore() {
         const contents = new StoreContents();

@@ -29,16 +29,21 @@ export class Services {
   }
 
   async call(name: ServiceName, args: unknown[], signal: AbortSignal): Promise<Reply> {
-    const { lookups, models } = this.#environment;
+    const { lookups, models, limits } = this.#environment;
     const services = (name in lookups ? lookups : models) as Record<ServiceName, Service>;
-    return replyWith(await services[name](args, signal), name === "searchTools" ? ReplyKind.toolList : ReplyKind.value);
+    return replyWith(
+      await services[name](args, signal),
+      limits,
+      name === "searchTools" ? ReplyKind.toolList : ReplyKind.value,
+    );
   }
 
   async answer(question: Question, signal: AbortSignal): Promise<Reply> {
+    const { limits } = this.#environment;
     try {
-      return replyWith({ value: await this.#lookUp(question, signal) } satisfies Answer);
+      return await replyWith({ value: await this.#lookUp(question, signal) } satisfies Answer, limits);
     } catch (error) {
-      return replyWith({ error: errorInfo(error) } satisfies Answer);
+      return replyWith({ error: errorInfo(error) } satisfies Answer, limits);
     }
   }
 

@@ -10,15 +10,43 @@ type Fields = Record<string, unknown>;
 /** Its message is the type of the value. */
 export class Unpackable extends Error {}
 
-class Packer {
+/** The members of an array or object that are still to be written. */
+interface Rest {
+  keys: string[] | undefined;
+  values: unknown[];
+  from: number;
+}
+
+/** Writes JSON data, `undefined` and ArrayBuffers for the engine to read. Throws on what it could only pass on emptied. */
+export class Packer {
   readonly #body = new Writer();
   readonly #names: string[] = [];
   /** The place of each name, counted from 1. */
   readonly #numbers = new Map<string, number>();
+  /** Innermost first. */
+  #rests: Rest[];
+  #membersLeft = 0;
 
-  pack(value: unknown): Packed {
+  constructor(value: unknown) {
+    this.#rests = [{ keys: undefined, values: [value], from: 0 }];
+  }
+
+  /** Roughly, of what is written so far. */
+  get size(): number {
+    return this.#body.size;
+  }
+
+  /** Writes at most this many members, and gives the packed value if that was all. */
+  writeSome(members: number): Packed | undefined {
+    const rests = this.#rests;
+    this.#rests = [];
+    this.#membersLeft = members;
+    rests.forEach(({ keys, values, from }) => void this.#members(keys, values, from));
+    return this.#rests.length > 0 ? undefined : this.#finish();
+  }
+
+  #finish(): Packed {
     const writer = this.#body;
-    this.#value(value);
     const body = writer.take();
     writer.tagged(FORMAT_VERSION, this.#names.length);
     for (let index = 0; index < this.#names.length; index++) writer.string(this.#names[index] as string);
@@ -38,7 +66,7 @@ class Packer {
     else if (value === null) body.byte(Tag.null);
     else if (Array.isArray(value)) {
       body.tagged(Tag.array, value.length);
-      for (let index = 0; index < value.length; index++) this.#value(value[index]);
+      this.#members(undefined, value, 0);
     } else if (typeof value === "object") this.#object(value as Fields);
     else if (typeof value === "bigint") throw new Unpackable("BigInt");
     else body.byte(Tag.undefined);
@@ -62,19 +90,27 @@ class Packer {
   }
 
   #fields(object: Fields): void {
-    const keys = Object.keys(object);
     const values = Object.values(object);
     let count = 0;
     for (let index = 0; index < values.length; index++) if (hasJsonForm(values[index])) count++;
     this.#body.tagged(Tag.object, count);
-    for (let index = 0; index < keys.length; index++) {
-      const key = keys[index] as string;
-      if (!hasJsonForm(values[index])) continue;
-      this.#body.unsigned(2 * (this.#numbers.get(key) ?? this.#number(key)));
-      this.#value(values[index]);
+    this.#members(Object.keys(object), values, 0);
+  }
+
+  #members(keys: string[] | undefined, values: unknown[], from: number): void {
+    for (let index = from; index < values.length; index++) {
+      // The array's length is written, and its owner may change it before the next part is.
+      if (--this.#membersLeft < 0)
+        return void this.#rests.push({ keys, values: from ? values : values.slice(), from: index });
+      const value = values[index];
+      const key = keys?.[index];
+      if (key !== undefined) {
+        if (!hasJsonForm(value)) continue;
+        this.#body.unsigned(2 * (this.#numbers.get(key) ?? this.#number(key)));
+      }
+      this.#value(value);
     }
   }
 }
 
-/** Writes JSON data, `undefined` and ArrayBuffers for the engine to read. Throws on what it could only pass on emptied. */
-export const pack = (value: unknown): Packed => new Packer().pack(value);
+export const pack = (value: unknown): Packed => new Packer(value).writeSome(Infinity) as Packed;

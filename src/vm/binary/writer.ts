@@ -17,6 +17,11 @@ export class Writer {
   #start = 0;
   #end = 0;
 
+  /** Of the buffers that are full. */
+  get size(): number {
+    return this.#packed.size;
+  }
+
   byte(value: number): void {
     if (this.#end === this.#buffer.length) this.#renew(1);
     this.#buffer[this.#end++] = value;

@@ -12,6 +12,7 @@ import { signatureOf } from "../../../catalog/declarations.ts";
 import type { ScriptTools } from "../../../catalog/script-tools.ts";
 import { forScript } from "../../../sandbox/mcp-results.ts";
 import { errorReply, kindOf, replyWith } from "../../../sandbox/replies.ts";
+import type { ResultFailure } from "../../../vm/protocol.ts";
 import type { Reply } from "../../../vm/reply.ts";
 import type { SeenShapes } from "../prompt/seen-shapes.ts";
 import { StaleFileGuard } from "../resume/stale-files.ts";
@@ -114,11 +115,16 @@ export class ToolCalls {
         await this.#guard.checkBeforeCall(tool, args, (reader, readArgs) => this.#fetch(reader, readArgs, signal));
       const fetched = await this.#fetch(tool, args, signal, call);
       const { failure, facts } = fetched;
-      const { shapes } = this.#options;
+      const { shapes, limits, log } = this.#options;
       const isMcpResult = isMcpTool(tool) && isObject(fetched.value);
       const value = isMcpResult ? forScript(fetched.value as McpResult, tool, shapes.sendsLists(tool)) : fetched.value;
       if (failure && call.outcomeSoFar === "done") call.outcomeSoFar = "refused";
-      const reply = this.#replyWith(tool, { value, failure });
+      const mark = failure ? this.#markOf(tool, value, failure) : undefined;
+      const reply = await replyWith(value, limits, kindOf(tool, value), mark);
+      log.returnedChars +=
+        typeof value === "string"
+          ? value.length
+          : (isMcpResult && textOf((value as McpResult).content).length) || reply.value.size;
       this.#end(call, { outcome: call.outcomeSoFar, error: failure, facts }, reply);
       if (!failure) shapes.note(tool, value);
       this.#guard?.noteDone(tool, args, value);
@@ -133,19 +139,13 @@ export class ToolCalls {
     }
   }
 
-  #replyWith(tool: ToolSpec, { value, failure }: Fetched): Reply {
-    const { log, settings } = this.#options;
-    const isMcpResult = isMcpTool(tool) && isObject(value);
-    if (failure && isMcpResult && settings.rejectsErrorResults) throw new Error(textOf(value.content) || failure);
-    const fields = isMcpResult ? MCP_FIELDS : isObject(value) && Object.keys(value);
-    const mark =
-      failure && fields && hasEffects(tool)
-        ? { text: clipMiddle(failure, FAILURE_CHARS), fields, hasEffects: true }
-        : undefined;
-    const reply = replyWith(value, kindOf(tool, value), mark);
-    log.returnedChars +=
-      typeof value === "string" ? value.length : (isMcpResult && textOf(value.content).length) || reply.value.size;
-    return reply;
+  /** For a result that reports a failure. */
+  #markOf(tool: ToolSpec, value: unknown, failure: string): ResultFailure | undefined {
+    if (!isObject(value)) return undefined;
+    if (isMcpTool(tool) && this.#options.settings.rejectsErrorResults)
+      throw new Error(textOf(value.content) || failure);
+    const fields = isMcpTool(tool) ? MCP_FIELDS : Object.keys(value);
+    return hasEffects(tool) ? { text: clipMiddle(failure, FAILURE_CHARS), fields, hasEffects: true } : undefined;
   }
 
   /** With `call`, the first request is that call itself. Any others fetch the rest of its result. */
