@@ -70,6 +70,16 @@ describe("values", () => {
     );
   });
 
+  test("a script that the checks refuse shows nothing of its start, however that goes", async () => {
+    const onOutput = vi.fn();
+    held = "untouched";
+    for (const start of ["text(1); tools.put({ value: 1 })", "text(1); for (let n = 0; n < 1e12; n++);"]) {
+      const result = await run(`${start}; await tools.ecko()`, { onOutput });
+      expect([result.output, result.error.message]).toEqual([[], expect.stringContaining("Did you mean tools.echo")]);
+    }
+    expect([held, onOutput.mock.calls, await resultOf("1")]).toEqual(["untouched", [], 1]);
+  });
+
   test("localeCompare gives V8's order", async () => {
     const words = fc.array(
       fc.string({ unit: fc.constantFrom("a", "B", "é", "š", "慢", "\0", "2", "10"), maxLength: 40 }),
@@ -140,7 +150,9 @@ describe("values", () => {
   test("a result that cannot be passed whole rejects the call", async () => {
     const cycle = {};
     cycle.self = cycle;
-    for (held of [{ a: new Map() }, cycle])
+    const heavyCycle = { rows: range(1000, () => "x".repeat(1000)) };
+    heavyCycle.self = heavyCycle;
+    for (held of [{ a: new Map() }, cycle, heavyCycle, [range(300_000, () => 0), new Set()]])
       expect(await run("await tools.get()")).toFailWith("cannot be given to a script");
     held = "x".repeat(70 * 2 ** 20);
     expect(await run("await tools.get()")).toFailWith("out of memory");

@@ -127,7 +127,7 @@ export const hasDefault = (tool: ToolSpec, key: string): boolean => placeOf(tool
 /** The arguments to send. What needs no change is not copied. Throws for an integer that would not arrive exactly. */
 export function fitValues(tool: ToolSpec, args: JsonObject): JsonObject {
   const isComplete = placeOf(tool).required.every((key) => Object.hasOwn(args, key));
-  return isComplete && Object.values(args).every(isSettled) ? args : fitToSchema(tool, args);
+  return isComplete && Object.keys(args).every((key) => isSettled(args[key])) ? args : fitToSchema(tool, args);
 }
 
 function fitToSchema(tool: ToolSpec, args: JsonObject): JsonObject {

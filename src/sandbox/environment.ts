@@ -20,8 +20,11 @@ export interface Environment {
   limits: Limits;
   scriptTools: ScriptTools;
   lookups: Lookups;
-  /** `name` is as the script spelt it, and `args` may hold BigInts. A rejection becomes the call's error. */
-  callTool(name: string, args: unknown, signal: AbortSignal): Promise<Reply>;
+  /**
+   * `name` is as the script spelt it, and `args` may hold BigInts. Where `isLarge`, each pass over them takes tens of
+   * milliseconds. A rejection becomes the call's error.
+   */
+  callTool(name: string, args: unknown, signal: AbortSignal, isLarge: boolean): Promise<Reply>;
   /** Called once, at the script's first use of the store. `mayWrite` is false if it has no way to call `store`. */
   openStore(signal: AbortSignal, mayWrite: boolean): StoreDraft | Promise<StoreDraft>;
   /** A script has the globals `keep`, `models` and `input` only where these three are given. */

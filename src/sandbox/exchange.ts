@@ -38,7 +38,7 @@ export class Exchange {
     this.#services = new Services(environment, program.mayStore, this.#emit);
     this.#link = link;
     link.listen({
-      onMessage: (message) => this.#receive(message),
+      onMessage: (message, isLarge) => this.#receive(message, isLarge),
       onClose: (heapWasFull, error) => this.#close(heapWasFull, error),
     });
   }
@@ -49,18 +49,18 @@ export class Exchange {
     this.#cancelCalls();
   }
 
-  #receive(message: GuestMessage): void {
-    if (Array.isArray(message)) this.#call(message);
+  #receive(message: GuestMessage, isLarge: boolean): void {
+    if (Array.isArray(message)) this.#call(message, isLarge);
     else if (message.type === "end") this.#end = message;
     else if (message.type !== "ask") this.#print(message);
     else if (!this.#stopped) this.#serve(ANSWER_ID, (signal) => this.#services.answer(message.question, signal));
   }
 
-  #call(request: CallRequest): void {
+  #call(request: CallRequest, isLarge: boolean): void {
     if (this.#stopped) {
       if (request.length === 4) this.#countUnsent(request[1], 1);
     } else if (request.length === 4)
-      this.#serve(request[0], (signal) => this.#callTool(request[1], request[2], request[3], signal));
+      this.#serve(request[0], (signal) => this.#callTool(request[1], request[2], request[3], signal, isLarge));
     else this.#serve(request[0], (signal) => this.#services.call(request[1], request[2], signal));
   }
 
@@ -76,10 +76,10 @@ export class Exchange {
     });
   }
 
-  async #callTool(name: string, args: unknown, stack: string, signal: AbortSignal): Promise<Reply> {
+  async #callTool(name: string, args: unknown, stack: string, signal: AbortSignal, isLarge: boolean): Promise<Reply> {
     if (this.#services.isSearchAlias(name))
       return this.#services.call("searchTools", Array.isArray(args) ? args : [args], signal);
-    const reply = await this.#environment.callTool(name, args, signal);
+    const reply = await this.#environment.callTool(name, args, signal, isLarge);
     const { results } = this.#context;
     if (stack !== this.#lastStack) results.delete(stack);
     this.#lastStack = stack;

@@ -1,10 +1,12 @@
 // One direction between the host's thread and a worker. Small frames lie in a ring of shared memory, which costs a tenth
 // of a posted message. The others go through a port. Both are read without an event loop, and outlive a dead worker.
 import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import { copyPacked, type Packed } from "./binary/packed.ts";
+import { inSlices } from "../base/slices.ts";
+import { copyPacked, type Packed, piecesOf } from "./binary/packed.ts";
 
 const RING_BYTES = 256 * 1024;
 const SMALL_BYTES = 16 * 1024;
+const PIECE_BYTES = 2 ** 20;
 /** A frame in the ring starts with its number, id, kind and length, and is padded to a multiple of this. */
 const HEADER_BYTES = 16;
 /** What a frame weighs beside its bytes. */
@@ -105,13 +107,31 @@ export class Channel {
       copyPacked(value, this.#bytes, at + HEADER_BYTES);
       Atomics.add(slots, Slot.written, size);
       Atomics.add(slots, Slot.inRing, 1);
+      this.#count(value.size);
     } else {
       const bytes = Buffer.allocUnsafeSlow(value.size);
       copyPacked(value, bytes, 0);
-      this.#port.postMessage({ id, kind, bytes } satisfies Frame, [bytes.buffer]);
+      this.#post({ id, kind, bytes });
     }
-    Atomics.add(slots, Slot.weight, FRAME_WEIGHT + value.size);
-    Atomics.add(slots, Slot.sent, 1);
+  }
+
+  /** For a value that would hold the thread. It takes its place in the order when it is whole, if it is still wanted. */
+  async sendInSlices(id: number, kind: number, value: Packed, isWanted: () => boolean): Promise<void> {
+    const bytes = Buffer.allocUnsafeSlow(value.size);
+    let at = 0;
+    await inSlices(piecesOf(value, PIECE_BYTES), (piece) => (at = copyPacked(piece, bytes, at)));
+    if (isWanted()) this.#post({ id, kind, bytes });
+  }
+
+  #post(frame: Frame): void {
+    const { buffer, length } = frame.bytes;
+    this.#port.postMessage(frame, [buffer as ArrayBuffer]);
+    this.#count(length);
+  }
+
+  #count(bytes: number): void {
+    Atomics.add(this.#slots, Slot.weight, FRAME_WEIGHT + bytes);
+    Atomics.add(this.#slots, Slot.sent, 1);
   }
 
   /** The next frame, in the order of sending. */

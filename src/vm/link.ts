@@ -23,11 +23,13 @@ import type { SandboxWorker } from "./thread.ts";
 const STOP_GRACE_MS = 100;
 /** The event loop gets a turn after this many messages, members of a large one, or milliseconds of quick calls. */
 const [MESSAGES_PER_TURN, MEMBERS_PER_TURN, MAX_TURN_MS] = [32, 30_000, 4];
+const LARGE_BYTES = 8 * 2 ** 20;
 /** After a slower call, staying awake for the next would save too small a share of its time. */
 const QUICK_CALL_MS = 1.5;
 
 export interface LinkListener {
-  onMessage(message: GuestMessage): void;
+  /** One that `isLarge` has so many members that it took several turns to read. */
+  onMessage(message: GuestMessage, isLarge: boolean): void;
   /** Called once, last. `error` is why the worker was lost. */
   onClose(heapWasFull: boolean, error?: unknown): void;
 }
@@ -80,6 +82,7 @@ export class Link {
     const worker = this.#worker;
     if (!worker || this.#isClosed) return;
     if (failure) worker.outgoing.send(id, ReplyKind.failure, pack(failure));
+    if (value.size > LARGE_BYTES) return void this.#replyInSlices(worker, id, kind, value);
     worker.outgoing.send(id, kind, value);
     if (isLast) worker.outgoing.wake();
     if (isLast && performance.now() - this.#heardAt < QUICK_CALL_MS) this.#awaitNext(worker);
@@ -92,6 +95,11 @@ export class Link {
     this.#stopWaiting();
     this.#worker?.tell(Order.stop);
     this.#grace ??= setTimeout(() => this.#giveUp(), this.#worker ? STOP_GRACE_MS : 0);
+  }
+
+  async #replyInSlices({ outgoing }: SandboxWorker, id: number, kind: ReplyKind, value: Packed): Promise<void> {
+    await outgoing.sendInSlices(id, kind, value, () => !this.#isClosed).catch((error) => this.#giveUp(error));
+    this.#askForTurn();
   }
 
   #begin(): void {
@@ -156,7 +164,7 @@ export class Link {
         if (this.#unfinished) break;
         this.#heardAt = performance.now();
         this.#patience.heard();
-        this.#listener?.onMessage(reader.value as GuestMessage);
+        this.#listener?.onMessage(reader.value as GuestMessage, !frame);
       }
     } catch (error) {
       this.#close(undefined, error);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { beforeEach, expect, test } from "vitest";
 import { scratch } from "../../fixtures/scratch.js";
-import { hang, READ_ONLY, tool } from "../../fixtures/tools.js";
+import { DATA, hang, READ_ONLY, range, tool } from "../../fixtures/tools.js";
 import { pi, withOptions } from "../support/hosts.js";
 
 const resumed = (script) => withOptions({ resume: true }, script);
@@ -35,6 +35,19 @@ test("results are reused after each restart, until the script succeeds and its f
   expect(recordFiles().map((path) => statSync(path).mode & 0o777)).toEqual([0o600]);
   expect(await (await start()).run(resumed(lines.join("")))).toSucceedWith("sent 1 漢", "sent 3 漢", "Reused 2 calls");
   await expect.poll(() => [send.calls.length, recordFiles()]).toEqual([3, []]);
+});
+
+test("large results, which cross and are written in slices, are reused whole after a restart", async () => {
+  const data = { text: "é漢😀".repeat(1_500_000), rows: range(200_000, (id) => ({ id })) };
+  const fetch = tool("fetch", () => data, DATA);
+  const send = tool("send", () => String(statSync(recordFiles()[0]).size > 24_000_000));
+  const start = restartable({ tools: [fetch, send] });
+  const work = `const all = await Promise.all([1, 2].map((n) => tools.fetch({ n })));
+    text(all.map(({ text, rows }) => text === "é漢😀".repeat(1_500_000) && rows.every(({ id }, at) => id === at) && rows.length));
+    text("on disk " + (await tools.send({ rows: all[0].rows }))); await tools.fetch({ n: 3 });`;
+  expect(await (await start()).run(`${work} null.x`)).toFailWith("[200000,200000]", "on disk true");
+  expect(await (await start()).run(resumed(work))).toSucceedWith("[200000,200000]", "Reused 4 calls");
+  expect([fetch.calls.length, send.calls.length]).toEqual([3, 1]);
 });
 
 test("a call is on the disk before it is sent", async () => {

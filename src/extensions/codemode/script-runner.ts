@@ -182,7 +182,7 @@ export class ScriptRunner {
             }),
         }),
         models,
-        callTool: (name, args, signal) => calls.call(name, args, signal),
+        callTool: (name, args, signal, isLarge) => calls.call(name, args, signal, isLarge),
         openStore: store.open,
         kept: store.kept,
         input,

@@ -5,6 +5,11 @@ import { Writer } from "./writer.ts";
 const hasJsonForm = (value: unknown): boolean =>
   value !== undefined && typeof value !== "function" && typeof value !== "symbol";
 
+/** A string counts as a further member for each 32 characters. */
+const TEXT_WEIGHT_BITS = 5;
+/** From about here an object is a hash table, for which `Object.values` takes three times as long as a loop. */
+const MANY_KEYS = 1000;
+
 type Fields = Record<string, unknown>;
 
 /** Its message is the type of the value. */
@@ -59,6 +64,7 @@ export class Packer {
     if (typeof value === "string") {
       body.byte(Tag.string);
       body.string(value);
+      this.#membersLeft -= value.length >> TEXT_WEIGHT_BITS;
     } else if (typeof value === "number") {
       if (Object.is(value | 0, value)) body.tagged(Tag.int32, (value << 1) ^ (value >> 31));
       else body.float(Tag.float64, value);
@@ -90,11 +96,12 @@ export class Packer {
   }
 
   #fields(object: Fields): void {
-    const values = Object.values(object);
+    const keys = Object.keys(object);
+    const values = keys.length < MANY_KEYS ? Object.values(object) : keys.map((key) => object[key]);
     let count = 0;
     for (let index = 0; index < values.length; index++) if (hasJsonForm(values[index])) count++;
     this.#body.tagged(Tag.object, count);
-    this.#members(Object.keys(object), values, 0);
+    this.#members(keys, values, 0);
   }
 
   #members(keys: string[] | undefined, values: unknown[], from: number): void {

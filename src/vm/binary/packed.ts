@@ -30,6 +30,17 @@ export function copyPacked({ parts }: Packed, target: Buffer, start: number): nu
   return at;
 }
 
+/** The same bytes, in pieces that each take a moment to copy. */
+export function* piecesOf({ parts }: Packed, mostBytes: number): Generator<Packed> {
+  for (const part of parts) {
+    const [length, step] = "text" in part ? [part.text.length, mostBytes / 2] : [part.length, mostBytes];
+    for (let at = 0; at < length; at += step) {
+      const piece = "text" in part ? { ...part, text: part.text.slice(at, at + step) } : part.subarray(at, at + step);
+      yield { parts: [piece], size: sizeOf(piece) };
+    }
+  }
+}
+
 export function bytesOf(packed: Packed): Uint8Array {
   const bytes = Buffer.allocUnsafe(packed.size);
   copyPacked(packed, bytes, 0);

@@ -1,5 +1,6 @@
 // One script's calls to tools. Each flows in a line: name, arguments, a record to reuse or the host, outcome.
 
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { CallOutcome } from "../../../api/extension.ts";
 import { isMcpTool, type ToolSpec } from "../../../api/tool.ts";
 import { type McpResult, textOf } from "../../../base/content.ts";
@@ -62,7 +63,7 @@ export class ToolCalls {
     this.#guard = inheritance && new StaleFileGuard(knowledge, script.cwd, inheritance.spans);
   }
 
-  async call(name: string, given: unknown, signal: AbortSignal): Promise<Reply> {
+  async call(name: string, given: unknown, signal: AbortSignal, isLarge: boolean): Promise<Reply> {
     const { scriptTools, log, journal, settings } = this.#options;
     let tool = scriptTools.catalog.find(name);
     let call: CallRecord | undefined;
@@ -70,8 +71,10 @@ export class ToolCalls {
     try {
       tool ??= await scriptTools.resolve(name, signal);
       args = fitArguments(tool, given);
-      signal.throwIfAborted();
+      if (isLarge) await nextTurn();
       const { preview, subject } = describeArguments(args);
+      if (isLarge) await nextTurn();
+      signal.throwIfAborted();
       call = log.add(tool.name, preview, hasEffects(tool), subject);
       const entry = journal.consult(call, args);
       if (entry?.reply) {

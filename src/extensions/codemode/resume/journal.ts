@@ -171,9 +171,9 @@ export class Journal {
     return script.isComplete && [script, ...inherited].some(isWorthResuming);
   }
 
-  readonly #save = (): void => {
+  readonly #save = (): Promise<void> | undefined => {
     this.#saving = undefined;
-    this.#records.save(this.#script);
+    return this.#records.save(this.#script);
   };
 
   #refusal(subject: string, reason: "unknown" | keyof typeof REASONS): Error {

@@ -2,6 +2,7 @@
 import { closeSync, constants, ftruncateSync, openSync, renameSync, statSync, writeSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
 import { inSlices } from "../../../base/slices.ts";
 import { messageOf } from "../../../base/text.ts";
@@ -18,6 +19,8 @@ const LARGE_BYTES = 4 * 2 ** 20;
 interface Writing {
   changed: Set<Entry | Script>;
   file?: number;
+  /** While a large write lets the event loop have a turn. */
+  pause?: Promise<void>;
 }
 
 export class RecordFiles {
@@ -66,24 +69,39 @@ export class RecordFiles {
     if (this.problem) return;
     const writing = this.#writing.get(script) ?? { changed: new Set() };
     this.#writing.set(script, writing);
-    if (writing.changed.add(item).size >= MAX_UNWRITTEN) this.flush(script);
+    if (writing.changed.add(item).size >= MAX_UNWRITTEN && !writing.pause) void this.flush(script);
     else if (this.#lengths.has(script.id)) this.#timer ??= setTimeout(() => this.#flushAll(), FLUSH_MS).unref();
   }
 
-  flush(script: Script): void {
+  /** Gives a promise only if there is too much to write at once. */
+  flush(script: Script): Promise<void> | undefined {
     const writing = this.#writing.get(script);
-    if (!writing || (writing.changed.size === 0 && script.isRunning)) return;
+    if (writing?.pause) return writing.pause.then(() => this.flush(script));
+    if (!writing || (writing.changed.size === 0 && script.isRunning)) return undefined;
+    const { changed } = writing;
+    writing.changed = new Set();
+    const pieces = this.#lengths.get(script.id) ? encode("", changed) : encode(headerFor(0), [script, ...changed]);
+    return this.#write(script, writing, pieces);
+  }
+
+  #write(script: Script, writing: Writing, pieces: Iterator<Uint8Array>): Promise<void> | undefined {
     try {
-      let length = this.#lengths.get(script.id) ?? 0;
-      const pieces = length ? encode("", writing.changed) : encode(headerFor(0), [script, ...writing.changed]);
+      const start = this.#lengths.get(script.id) ?? 0;
+      let length = start;
       writing.file ??= this.#open(script.id, length);
-      for (const piece of pieces) {
+      for (let next = pieces.next(); !next.done; next = pieces.next()) {
+        const piece = next.value;
         for (let at = 0; at < piece.length; ) at += writeSync(writing.file, piece, at, piece.length - at, length + at);
         length += piece.length;
+        this.#lengths.set(script.id, length);
+        if (length - start < LARGE_BYTES) continue;
+        writing.pause = nextTurn().then(() => {
+          writing.pause = undefined;
+          return this.#writing.get(script) === writing ? this.#write(script, writing, pieces) : undefined;
+        });
+        return writing.pause;
       }
-      writing.changed.clear();
-      this.#lengths.set(script.id, length);
-      if (script.isRunning) return;
+      if (script.isRunning || writing.changed.size > 0) return undefined;
       writeSync(writing.file, headerFor(length), 0);
       this.#stopWriting(script);
       this.#files.place(this.#nameOf(script.id), length);
@@ -93,6 +111,7 @@ export class RecordFiles {
       for (const each of this.#writing.keys()) this.#stopWriting(each);
       for (const id of this.#lengths.keys()) this.#delete(id);
     }
+    return undefined;
   }
 
   /** The script's result does not wait for this. */
@@ -114,7 +133,7 @@ export class RecordFiles {
 
   #flushAll(): void {
     this.#timer = undefined;
-    for (const script of this.#writing.keys()) if (this.#lengths.has(script.id)) this.flush(script);
+    for (const script of this.#writing.keys()) if (this.#lengths.has(script.id)) void this.flush(script);
   }
 
   #stopWriting(script: Script): void {

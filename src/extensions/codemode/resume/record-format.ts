@@ -3,7 +3,7 @@
 import { isObject, tryParseJson } from "../../../base/json.ts";
 import { inSlices } from "../../../base/slices.ts";
 import { FORMAT_VERSION } from "../../../vm/binary/format.ts";
-import { copyPacked, type Part, wrapBytes } from "../../../vm/binary/packed.ts";
+import { copyPacked, piecesOf, wrapBytes } from "../../../vm/binary/packed.ts";
 import { type Entry, newScript, type Script, sizeOf } from "./entry.ts";
 
 export const VERSION = 1;
@@ -41,19 +41,11 @@ export function* encode(start: string, items: Iterable<Entry | Script>): Generat
       if (reply) at = copyPacked(reply, scratch, at);
     } else {
       yield Buffer.from(line);
-      for (const part of reply?.parts ?? []) yield* piecesOf(part);
+      for (const piece of reply ? piecesOf(reply, scratch.length) : [])
+        yield scratch.subarray(0, copyPacked(piece, scratch, 0));
     }
   }
   yield scratch.subarray(0, at);
-}
-
-function* piecesOf(part: Part): Generator<Uint8Array> {
-  if (!("text" in part)) return yield part;
-  for (let at = 0; at < part.text.length; at += scratch.length / 2)
-    yield scratch.subarray(
-      0,
-      scratch.write(part.text.slice(at, at + scratch.length / 2), part.wide ? "utf16le" : "latin1"),
-    );
 }
 
 /** Each whole item with where it ends, and `undefined` for a damaged one. A crash may have cut off the last. */

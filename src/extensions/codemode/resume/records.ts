@@ -75,9 +75,9 @@ export class Records {
     if (script.entries.delete(entry)) script.bytes -= sizeOf(entry);
   }
 
-  /** Writes what the script has recorded to the disk now. */
-  save(script: Script): void {
-    this.#files?.flush(script);
+  /** Writes what the script has recorded to the disk: now, or if it is large, by the time that the promise settles. */
+  save(script: Script): Promise<void> | undefined {
+    return this.#files?.flush(script);
   }
 
   /** Saving it marks its file as that of a script that has ended. */
@@ -108,6 +108,7 @@ export class Records {
     script.isRunning = false;
     // First, as it may hold entries that it took from those that go.
     this.#change(script, {});
+    await this.save(script);
     await this.#load();
     let room = Math.max(maxBytes, EARLIER_BYTES);
     for (const older of isEmpty(script) ? [] : [...this.#failed].reverse()) {
@@ -133,13 +134,13 @@ export class Records {
         const isRepeated = !entry.wasRepeated && failed.entries.has(entry) && made.has(entry.timelessKey ?? entry.key);
         if (isRepeated) this.put(failed, entry, { wasRepeated: true });
       });
-      this.save(failed);
+      await this.save(failed);
     }
     // A resume from the failures that remain must not send these either.
     const [last] = await this.failedHere();
     if (!last) return;
     for (const entry of script.entries) if (entry.outcome === "unknown") this.put(last, entry, {});
-    this.save(last);
+    await this.save(last);
   }
 
   #load(): Promise<void> {
@@ -171,7 +172,7 @@ export class Records {
     }
     if (isEmpty(script) && !script.isRunning) return void this.#files?.remove(script);
     this.#files?.note(script, script);
-    if (!script.isRunning) this.save(script);
+    if (!script.isRunning) void this.save(script);
   }
 }
 

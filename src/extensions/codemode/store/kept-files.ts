@@ -6,8 +6,10 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { branchOf, type SessionView, turnsOf } from "../../../api/extension.ts";
 import { DAY_MS, nameFor, OwnFiles } from "../../../base/own-files.ts";
+import { head } from "../../../base/text.ts";
 
 const KIND = { name: "kept", version: 1, bounds: { bytes: 2 ** 30, ageMs: 30 * DAY_MS } };
+const PART_CHARS = 2 ** 20;
 
 export interface Version {
   key: string;
@@ -23,6 +25,14 @@ export interface Version {
 function familyOf(session: SessionView): string | undefined {
   const first = session.isLinear ? undefined : [...branchOf(session)].at(-1);
   return first && nameFor("family", first.id);
+}
+
+/** Encoding a large text in one step would hold the thread. */
+function* partsOf(text: string): Generator<string> {
+  for (let at = 0, part = ""; at < text.length; at += part.length) {
+    part = head(text.slice(at), PART_CHARS);
+    yield part;
+  }
 }
 
 export class KeptFiles {
@@ -92,7 +102,7 @@ export class KeptFiles {
       for (const file of this.#unwritten) {
         const json = this.#inMemory.get(file) as string;
         this.#unwritten.delete(file);
-        await writeFile(this.#files.place(file, json.length), json, { mode: 0o600 });
+        await writeFile(this.#files.place(file, json.length), partsOf(json), { mode: 0o600 });
         this.#inMemory.delete(file);
       }
       const versions = this.#unlisted;
