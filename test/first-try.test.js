@@ -32,6 +32,7 @@ const run = sharedSandbox({ tools });
 const READ = 'await tools.read({ path: "a" })';
 async function compiled(text, catalog = new Catalog(tools)) {
   const program = await compile(readSource(text, { sourceBytes: 2 ** 20 }));
+  await program.reviewed;
   program.check(new ScriptTools({ catalog: () => catalog }, DEFAULT_LIMITS));
   return program;
 }

@@ -62,6 +62,7 @@ export async function runScript(source: ScriptSource, environment: Environment):
   try {
     const program = await compile(source, preparing.signal);
     link.start(program);
+    if (program.reviewed) await program.reviewed;
     // Whether a tool may be called is known only once its server has connected.
     if (scriptTools.refusalOf && scriptTools.unavailable.length > 0)
       await Promise.all(program.arriving(scriptTools).map((name) => scriptTools.waitFor(name, preparing.signal)));

@@ -11,25 +11,25 @@ export interface Question {
   failure?: RuntimeFailure;
 }
 
-export interface Answer {
-  compiled: Compiled;
+/** The second answer to a question. The first is the compiled script, which the VM can start on meanwhile. */
+export interface Review {
   findings: Finding[];
   /** Of the question's failure. */
   diagnosis?: Diagnosis;
 }
 
-/** An error would lose its class and its fields on the way. */
+/** In place of either answer. An error would lose its class and its fields on the way. */
 export type Refusal = { error: { name: string; message: string; offset?: number } };
 
-function answer({ source, failure }: Question): Answer | Refusal {
+const answer = (message: Compiled | Review | Refusal): void => parentPort?.postMessage(message);
+
+parentPort?.on("message", ({ source, failure }: Question) => {
   try {
     const { compiled, syntax, certainFindings } = analyse(source);
-    if (failure) return { compiled, findings: [], diagnosis: diagnose(failure, syntax) };
-    return { compiled, findings: certainFindings() };
+    answer(compiled);
+    answer(failure ? { findings: [], diagnosis: diagnose(failure, syntax) } : { findings: certainFindings() });
   } catch (error) {
     const { name, message, offset } = error as Mistake;
-    return { error: { name, message, offset } };
+    answer({ error: { name, message, offset } });
   }
-}
-
-parentPort?.on("message", (question: Question) => parentPort?.postMessage(answer(question)));
+});

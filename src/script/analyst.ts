@@ -1,7 +1,8 @@
 // The host's side of analyst-worker.ts.
-import { once } from "node:events";
+import { on } from "node:events";
 import { Worker } from "node:worker_threads";
-import type { Answer, Question, Refusal } from "./analyst-worker.ts";
+import type { Compiled } from "./analysis.ts";
+import type { Question, Refusal, Review } from "./analyst-worker.ts";
 import { Mistake, type MistakeInfo } from "./mistake.ts";
 import { CodemodeSourceError } from "./options.ts";
 
@@ -25,17 +26,32 @@ function park(worker: Worker): void {
   idle = { worker, timer: setTimeout(dismiss, IDLE_MS).unref() };
 }
 
-/** Rejects with what `analyse` would throw, or when `signal` aborts. */
-export async function askAnalyst(question: Question, signal?: AbortSignal): Promise<Answer> {
+function errorFrom({ error: { name, message, offset } }: Refusal): Error {
+  if (offset !== undefined) return new Mistake(name as MistakeInfo["name"], message, offset);
+  return name === "CodemodeSourceError" ? new CodemodeSourceError(message) : new Error(message);
+}
+
+/** Rejects with what `analyse` would throw, or when `signal` aborts. So does the review, which must be awaited. */
+export async function askAnalyst(
+  question: Question,
+  signal?: AbortSignal,
+): Promise<{ compiled: Compiled; review: Promise<Review> }> {
+  signal?.throwIfAborted();
   const worker = takeIdle() ?? new Worker(new URL("./analyst.js", import.meta.url), { execArgv: [] });
+  const messages = on(worker, "message", { signal });
+  async function next<Answer extends Compiled | Review>(): Promise<Answer> {
+    const { value } = await messages.next().catch((error) => {
+      void worker.terminate();
+      throw error;
+    });
+    const [answer] = value as [Compiled | Review | Refusal];
+    if (!("code" in answer)) {
+      void messages.return?.();
+      park(worker);
+    }
+    if ("error" in answer) throw errorFrom(answer);
+    return answer as Answer;
+  }
   worker.postMessage(question);
-  const [answer] = (await once(worker, "message", { signal }).catch((error) => {
-    void worker.terminate();
-    throw error;
-  })) as [Answer | Refusal];
-  park(worker);
-  if (!("error" in answer)) return answer;
-  const { name, message, offset } = answer.error;
-  if (offset !== undefined) throw new Mistake(name as MistakeInfo["name"], message, offset);
-  throw name === "CodemodeSourceError" ? new CodemodeSourceError(message) : new Error(message);
+  return { compiled: await next<Compiled>(), review: next<Review>() };
 }

@@ -3,6 +3,7 @@ import { type Analysis, analyse, type Compiled, PROLOGUE } from "./analysis.ts";
 import { askAnalyst } from "./analyst.ts";
 import { arrivingTools, firstMistake, type KnownTools } from "./checks.ts";
 import { originOf } from "./editor.ts";
+import type { Finding } from "./findings.ts";
 import { type Diagnosis, diagnose, type RuntimeFailure } from "./runtime-advice.ts";
 import type { ScriptSource } from "./source.ts";
 
@@ -10,6 +11,8 @@ import type { ScriptSource } from "./source.ts";
 const SHORT_SCRIPT_CHARS = 24_000;
 
 export interface Program extends Omit<Compiled, "additions"> {
+  /** Only for a long script: it cannot be checked until this has settled. */
+  reviewed?: Promise<void>;
   /** Throws a `Mistake` for a script that is certain to fail. */
   check(known: KnownTools): void;
   /** The tools that the script is certain to call, and that cannot be checked until their namespace has connected. */
@@ -50,7 +53,17 @@ export async function compile(source: ScriptSource, signal?: AbortSignal): Promi
     const analysis = analyse(source);
     return programOf(source, analysis, async (failure) => diagnose(failure, analysis.syntax));
   }
-  const { compiled, findings } = await askAnalyst({ source }, signal);
+  const { compiled, review } = await askAnalyst({ source }, signal);
+  let findings: Finding[];
   const analysis = { compiled, allFindings: () => findings, certainFindings: () => findings };
-  return programOf(source, analysis, async (failure) => (await askAnalyst({ source, failure }, signal)).diagnosis);
+  return {
+    ...programOf(
+      source,
+      analysis,
+      async (failure) => (await (await askAnalyst({ source, failure }, signal)).review).diagnosis,
+    ),
+    reviewed: review.then((found) => {
+      findings = found.findings;
+    }),
+  };
 }

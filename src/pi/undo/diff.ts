@@ -10,7 +10,7 @@ const MAX_MOVED_LINES = 400;
 const MAX_ROWS = 400;
 const MAX_LINES = 30_000;
 
-const linesOf = (bytes: Buffer): string[] => (bytes.length > 0 ? bytes.toString().split(/(?<=\n)/, MAX_LINES) : []);
+const linesOf = (bytes: Buffer): string[] => bytes.toString().match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** The lines that stay, as pairs of an old and a new index. */
 function keptLines(old: string[], now: string[]): [number, number][] {
@@ -32,7 +32,7 @@ function keptLines(old: string[], now: string[]): [number, number][] {
 export function diffOf(before: Buffer, after: Buffer): Pick<RowFacts, "diff" | "lines"> {
   if ([before, after].some((bytes) => bytes.length > SMALL_BYTES || bytes.includes(0) || !isUtf8(bytes))) return {};
   const [old, now] = [linesOf(before), linesOf(after)];
-  if (old.length === MAX_LINES || now.length === MAX_LINES) return {};
+  if (old.length >= MAX_LINES || now.length >= MAX_LINES) return {};
   const kept = keptLines(old, now);
   const digits = String(Math.max(old.length, now.length)).length;
   const rows: string[] = [];

@@ -80,7 +80,8 @@ export function keyOf(name: string, args: JsonObject): string {
   return `${name} ${text.length >= HASHED_FROM_CHARS ? hash("sha256", text) : text}`;
 }
 
-const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z|(?<![\d.])\d{10}(\d{3})?(\.\d+)?(?!\d)/g;
+/** Each form starts with a digit that the present has, which spares a try at every other. */
+const TIME = /2\d{3}-\d\d-\d\dT[\d:.]+Z|[12](?<![\d.].)\d{9}(\d{3})?(\.\d+)?(?!\d)/g;
 
 /** The arguments with a blank for each timestamp that was taken between `startMs` and now. */
 export function withoutTimeSince(startMs: number, args: JsonObject): JsonObject {
