@@ -147,6 +147,12 @@ describe("values", () => {
     expect(await run(script)).toSucceedWith();
   });
 
+  test("large results that are made to refer to themselves and dropped do not fill the heap", async () => {
+    held = range(40_000, (id) => ({ id, note: `${id}`.padEnd(100) }));
+    const script = "for (let n = 0; n < 20; n++) { const rows = await tools.get(); rows[0].all = rows }";
+    expect(await run(script)).toSucceedWith();
+  });
+
   test("a result that cannot be passed whole rejects the call", async () => {
     const cycle = {};
     cycle.self = cycle;

@@ -26,12 +26,17 @@ export class Collector {
   #threshold = 0;
   #steps = 1;
   #checkedAt = 0;
+  #isPaused = false;
+  #isOwed = false;
 
   constructor(memory: EngineMemory, allocator: Allocator, fields: Fields) {
     this.#memory = memory;
     this.#allocator = allocator;
     this.#fields = fields;
-    memory.onGrow = () => this.#collect();
+    memory.onGrow = () => {
+      if (this.#isPaused && !memory.isNearLimit) this.#isOwed = true;
+      else this.#collect();
+    };
   }
 
   /** Most scripts end before they need more memory, and then looking for cycles was wasted. */
@@ -39,6 +44,17 @@ export class Collector {
     this.#reserveBytes = undefined;
     if (this.#memory.isNearLimit) this.#set(this.#fields.stepsAt, 1);
     else this.#set(this.#fields.collectorAt, NEVER);
+  }
+
+  /** While a result is read in, which makes no garbage. A collection at each growth would add a third to its time. */
+  pause(): void {
+    this.#isPaused = true;
+    this.#isOwed = false;
+  }
+
+  resume(): void {
+    this.#isPaused = false;
+    if (this.#isOwed) this.#collect();
   }
 
   /** Call whenever the engine interrupts the script. Once the memory cannot grow, nothing else tells that it fills. */

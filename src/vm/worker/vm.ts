@@ -60,7 +60,9 @@ export class Vm {
 
   settle(id: number, kind: ReplyKind, bytes: Uint8Array): void {
     const js = this.#js;
+    this.#collector.pause();
     const value = js.decode(bytes);
+    this.#collector.resume();
     const exception = js.exceptionOf(value);
     this.#call("settle", [js.number(id), js.number(exception ? ReplyKind.tooLarge : kind), exception || value]);
   }
