@@ -103,7 +103,7 @@ export default async function run({ operands: [file = "-"], options }: Invocatio
         },
       },
     });
-    if (options.write) addWriteTool(host);
+    if (options.write) addWriteTool(host, options.session);
     const result = await host.callTool(
       TOOL_NAME,
       { code },

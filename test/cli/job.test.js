@@ -81,6 +81,14 @@ test("output that cannot be written whole fails the run before it stores, and a 
   expect(cut).toMatchObject({ stdout: "1\nx", stderr: expect.stringContaining("could not be written"), status: 0 });
 });
 
+test("write refuses the run's own session file", async () => {
+  const job = { cwd: scratch(), args: ["--write", "--session", "s.jsonl"] };
+  await run(`store("done", 7)`, job);
+  const refused = await run(`await tools.write({ path: "./s.jsonl", content: "" })`, job);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("this run's session file") });
+  expect((await run(`return load("done")`, job)).stdout).toBe("7\n");
+});
+
 test("an effect that failed without the script looking exits 1", async () => {
   const { args, refuse } = tracker();
   refuse("a");

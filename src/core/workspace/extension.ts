@@ -60,7 +60,7 @@ export function addWorkspaceTools(host: Host, limits: Limits): void {
 }
 
 /** It asks for no grant: adding it is one. */
-export function addWriteTool(host: Host): void {
+export function addWriteTool(host: Host, sessionFile?: string): void {
   host.registerTool<WriteArgs>({
     isHarmless: true,
     annotations: { readOnlyHint: false, openWorldHint: false },
@@ -70,7 +70,7 @@ export function addWriteTool(host: Host): void {
     description: "Create or replace a file in the current folder, with the folders that it needs.",
     parameters: parameters({ path: text, content: text }, "path", "content"),
     async execute(_id, args, _signal, _onUpdate, { cwd }) {
-      await (await import("./write.ts")).write(args, cwd);
+      await (await import("./write.ts")).write(args, cwd, sessionFile);
       return { content: [textBlock(`Successfully wrote to ${args.path}`)] };
     },
   });
