@@ -23,6 +23,7 @@ import type { SandboxWorker } from "./thread.ts";
 const STOP_GRACE_MS = 100;
 /** The event loop gets a turn after this many messages, members of a large one, or milliseconds of quick calls. */
 const [MESSAGES_PER_TURN, MEMBERS_PER_TURN, MAX_TURN_MS] = [32, 30_000, 4];
+/** A larger reply is copied over several turns. */
 const LARGE_BYTES = 8 * 2 ** 20;
 /** After a slower call, staying awake for the next would save too small a share of its time. */
 const QUICK_CALL_MS = 1.5;

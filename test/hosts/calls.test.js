@@ -29,6 +29,15 @@ inBothHosts("a nested call", (open) => {
     expect(outputOf(result)).toBe('[{"a":1},"{\\"a\\":1}",[Error: it broke]]');
   });
 
+  test("starts in the script's order, however large its argument", async () => {
+    const order = [];
+    const { run } = await open({ tools: [tool("note", ({ n }) => String(order.push(n)))] });
+    const script = `const rows = Array(40_000).fill(0);
+      await Promise.all([1, 2, 3, 4, 5].map((n) => tools.note(n % 2 ? { n, rows } : { n })))`;
+    expect(await run(script)).toSucceedWith();
+    expect(order).toEqual([1, 2, 3, 4, 5]);
+  });
+
   test("passes the host's validation and hooks", async () => {
     const extend = (api) => {
       api.on("tool_call", ({ input }) => (input.userName === "root" ? { block: true, reason: "not root" } : undefined));

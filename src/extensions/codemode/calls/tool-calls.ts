@@ -48,6 +48,8 @@ export class ToolCalls {
   readonly #guard: StaleFileGuard | undefined;
   /** Calls that wait for a place among those that run. The guest's window bounds them. */
   readonly #queue: (() => void)[] = [];
+  /** Each pass over a large argument gets a turn of its own, and later calls must not overtake it meanwhile. */
+  #largeAdmission: Promise<void> | undefined;
   #running = 0;
   #runningEffects = 0;
   #onEffectsOver: (() => void) | undefined;
@@ -65,6 +67,10 @@ export class ToolCalls {
 
   async call(name: string, given: unknown, signal: AbortSignal, isLarge: boolean): Promise<Reply> {
     const { scriptTools, log, journal, settings } = this.#options;
+    const ahead = this.#largeAdmission;
+    const admission = isLarge ? Promise.withResolvers<void>() : undefined;
+    this.#largeAdmission = admission?.promise ?? ahead;
+    if (ahead) await ahead;
     let tool = scriptTools.catalog.find(name);
     let call: CallRecord | undefined;
     let args: JsonObject;
@@ -88,6 +94,8 @@ export class ToolCalls {
         log.end(call, { outcome: "unsent", error: messageOf(error) });
       }
       throw error;
+    } finally {
+      admission?.resolve();
     }
     if (this.#running < settings.limits.concurrency) this.#running++;
     else await new Promise<void>((takePlace) => this.#queue.push(takePlace));
