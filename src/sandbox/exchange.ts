@@ -27,7 +27,6 @@ export class Exchange {
   readonly #unsent = new Map<string, number>();
   /** Why the host ended the run. It outranks whatever the guest says afterwards. */
   #stopped: ScriptFailure | undefined;
-  #lastStack: string | undefined;
   #end: Message<"end"> | undefined;
 
   constructor(link: Link, program: Program, text: string, environment: Environment) {
@@ -81,8 +80,7 @@ export class Exchange {
       return this.#services.call("searchTools", Array.isArray(args) ? args : [args], signal);
     const reply = await this.#environment.callTool(name, args, signal, isLarge);
     const { results } = this.#context;
-    if (stack !== this.#lastStack) results.delete(stack);
-    this.#lastStack = stack;
+    results.delete(stack);
     results.set(stack, { name, reply });
     if (results.size > KEPT_RESULTS) results.delete(results.keys().next().value as string);
     return reply;

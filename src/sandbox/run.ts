@@ -53,7 +53,7 @@ export async function runScript(source: ScriptSource, environment: Environment):
   if (signal?.aborted) return failedRun(ABORTED);
   const link = new Link(settingsOf(environment), limits.heapBytes);
   let exchange: Exchange | undefined;
-  /** Ends what is waited for before the script starts. Its reason is the failure. */
+  /** Ends what is waited for before the script is served. Its reason is the failure. */
   const preparing = new AbortController();
   const stop = (failure: ScriptFailure) => (exchange ? exchange.stop(failure) : preparing.abort(failure));
   const abort = () => stop(ABORTED);
